@@ -1,0 +1,36 @@
+"""What a reader is given and what it yields."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from star.posts import Post
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """`format` overrides recognition by content. `progress` draws a bar on a terminal's standard error."""
+
+    format: str | None = None
+    progress: bool = False
+
+
+class Entry(NamedTuple):
+    """A record that was read. `place` locates it (`tas:12`); `id` is the file's own name for the post.
+
+    The post's user is empty if the file names none, and its key may be empty: a query needs neither.
+    """
+
+    post: Post
+    place: str
+    id: str = ""
+
+
+class Problem(NamedTuple):
+    """A fault in one record. If not `skipped`, the record's Entry follows without the faulty part."""
+
+    place: str
+    reason: str
+    skipped: bool = True
+
+
+Record = Entry | Problem
