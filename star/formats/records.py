@@ -34,3 +34,8 @@ class Problem(NamedTuple):
 
 
 Record = Entry | Problem
+
+
+def undated(place: str, error: Exception) -> Problem:
+    """The note that goes before a post whose date could not be read."""
+    return Problem(place, f"kept without a date: {error}", skipped=False)

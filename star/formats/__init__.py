@@ -1,0 +1,1 @@
+"""Files in, posts out. `reading.read` is the way in."""
