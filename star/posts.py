@@ -9,7 +9,7 @@ from typing import Any
 
 from star.errors import InputError
 from star.tags import distinct_tags, tag_key
-from star.urls import doi_key, fold_url
+from star.urls import doi_key, url_key
 
 _TEXT_FIELDS = ("user", "url", "resource", "title", "text")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -70,7 +70,7 @@ class Description:
         if resource := self.resource.strip():
             return doi_key(resource) or resource
         if self.url.strip():
-            return doi_key(self.url) or fold_url(self.url)
+            return url_key(self.url)
         if self.title.strip():
             parts = (self.title, *self.authors, str(self.year))
             folded = "\n".join(" ".join(tag_key(part).split()) for part in parts)

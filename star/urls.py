@@ -52,3 +52,13 @@ def doi_key(text: str) -> str:
     """`doi:10.…` if the text is a DOI, bare or as a doi.org address, else the empty string."""
     found = _DOI.fullmatch(text.strip())
     return "doi:" + unquote(found[1]).lower() if found else ""
+
+
+def url_key(url: str) -> str:
+    """The key of the resource at an address."""
+    return doi_key(url) or fold_url(url)
+
+
+def readable(url: str) -> str:
+    """The part of an address that may say what the page is about, unescaped."""
+    return unquote(fold_url(url))

@@ -1,0 +1,189 @@
+"""One Lucene index that behaves as a stand-alone index for each of many scopes."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from star_indexes import lucene
+from star_indexes.arrays import load_arrays, save_arrays
+from star_indexes.ragged import Bools, Floats, Ints, Ragged, best, offsets_of, pair, places, significant
+from star_indexes.scoring import Scoring
+from star_indexes.statistics import Documents, Statistics
+
+MAX_TERMS = 1000
+"""A longer query keeps its weightiest terms: Lucene takes 1,024 clauses."""
+
+_STATISTICS = "statistics.arrays"
+_SEARCHES_PER_TASK = 32
+
+Request = tuple[str, float | None, float]
+
+
+@dataclass(frozen=True)
+class Hits:
+    """By query, best first. `similarities` are scores as a share of what the query would give itself."""
+
+    queries: Ints
+    positions: Ints
+    scores: Floats
+    similarities: Floats
+
+    def where(self, kept: Bools) -> "Hits":
+        return Hits(self.queries[kept], self.positions[kept], self.scores[kept], self.similarities[kept])
+
+
+def build_index(folder: Path, documents: Documents) -> None:
+    """Write an index. Within a scope, documents must come in the order that breaks ties."""
+    writer = lucene.Writer(folder)
+    try:
+        writer.write(_texts(documents))
+    finally:
+        writer.close()
+    numbers = np.full(documents.positions.max(initial=-1) + 1, -1, np.int32)
+    numbers[documents.positions] = np.arange(len(documents.positions))
+    own = {"positions": documents.positions, "numbers": numbers, "length": documents.terms.offsets[-1:]}
+    save_arrays(folder / _STATISTICS, (documents.tallies() | own).items())
+
+
+def _texts(documents: Documents, step: int = 10_000) -> Iterator[str]:
+    for start in range(0, len(documents.terms), step):
+        chunk = np.arange(start, min(start + step, len(documents.terms)))
+        terms = documents.terms.take(chunk)
+        tokens = list(map(str, pair(documents.scopes[chunk][terms.owners], terms.values).tolist()))
+        yield from (" ".join(tokens[a:b]) for a, b in pairwise(terms.offsets.tolist()))
+
+
+class TextIndex:
+    """A built index plus changes, which stay in this process. `tie_order` ranks positions with equal scores."""
+
+    def __init__(self, folder: Path, tie_order: Callable[[Ints], Floats]) -> None:
+        stored = load_arrays(folder / _STATISTICS)
+        self._positions, self._numbers = stored["positions"], stored["numbers"]
+        self._statistics = Statistics(stored)
+        self._tie_order = tie_order
+        self._reader = lucene.Reader(folder)
+        self._appended: list[int] = []
+        self._renumbered: dict[int, int] = {}  # position to document number, or -1 once removed
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def holds(self, positions: Ints) -> Bools:
+        return self._number_of(positions) >= 0
+
+    def _number_of(self, positions: Ints) -> Ints:
+        numbers = np.full(len(positions), -1)
+        stored = positions < len(self._numbers)
+        numbers[stored] = self._numbers[positions[stored]]
+        if not self._renumbered:
+            return numbers
+        return np.array(list(map(self._renumbered.get, positions.tolist(), numbers.tolist())), np.int64)
+
+    def add(self, documents: Documents) -> None:
+        """Add documents at positions that the index does not hold."""
+        if len(documents.terms):
+            self._reader.append(_texts(documents))
+            for number, position in enumerate(documents.positions.tolist(), self._statistics.held_documents):
+                self._appended.append(position)
+                self._renumbered[position] = number
+            self._statistics.add(documents)
+
+    def remove(self, documents: Documents) -> None:
+        """Remove documents, given as they were added."""
+        if len(documents.terms):
+            self._renumbered.update(dict.fromkeys(documents.positions.tolist(), -1))
+            self._statistics.remove(documents)
+
+    def search(
+        self,
+        scopes: Ints,
+        queries: Ragged,
+        count: int,
+        scoring: Scoring,
+        *,
+        before: Ints | None = None,
+        max_terms: int = MAX_TERMS,
+    ) -> Hits:
+        """The `count` best documents of each query's scope, of those at positions below its `before`.
+
+        A negative term number stands for a word that no document has.
+        """
+        requests, own_scores = self._requests(scopes, queries, scoring, max_terms)
+        pending = np.array(list(requests), np.int64)
+        # Removed documents, later ones and ties at the last rank are dealt with by fetching more.
+        fetch = count * (1 if before is None else 2) + 3
+        found: list[tuple[Ints, Ints, Floats]] = [(pending[:0], pending[:0], np.zeros(0))]
+        while len(pending):
+            owners, numbers, raw = self._fetch([requests[query] for query in pending.tolist()], fetch)
+            scores = significant(raw, 5)
+            positions = self._position_of(numbers)
+            usable = self._number_of(positions) == numbers
+            if before is not None:
+                usable &= positions < before[pending[owners]]
+            fetched = np.bincount(owners, minlength=len(pending))
+            last = (fetched.cumsum() - 1)[owners]
+            # Lucene breaks exact ties by document number, which is the right order until there are changes.
+            safe = usable & ((scores > scores[last]) | ((raw == raw[last]) & (not self._renumbered)))
+            settled = (fetched < fetch) | (np.bincount(owners[safe], minlength=len(pending)) >= count)
+            kept = usable & settled[owners]
+            found.append((pending[owners[kept]], positions[kept], scores[kept]))
+            pending, fetch = pending[~settled], fetch * 4
+        owners, positions, scores = (np.concatenate(part) for part in zip(*found, strict=True))
+        top = best(owners, scores, count, self._tie_order(positions))
+        return Hits(owners[top], positions[top], scores[top], scores[top] / own_scores[owners[top]])
+
+    def _position_of(self, numbers: Ints) -> Ints:
+        positions = np.empty(len(numbers), np.int64)
+        stored = numbers < len(self._positions)
+        positions[stored] = self._positions[numbers[stored]]
+        positions[~stored] = [self._appended[n] for n in (numbers[~stored] - len(self._positions)).tolist()]
+        return positions
+
+    def _requests(
+        self, scopes: Ints, queries: Ragged, scoring: Scoring, max_terms: int
+    ) -> tuple[dict[int, Request], Floats]:
+        """What to ask Lucene for each query that can match, and the score each query would give itself."""
+        statistics = self._statistics
+        owners, terms, counts = queries.bag()
+        held, live = statistics.frequencies(scopes[owners], terms)
+        sizes = statistics.sizes(scopes)
+        mean_lengths = statistics.lengths(scopes).clip(1) / sizes.clip(1)
+        weights = counts * scoring.idf(live, sizes[owners])
+        matches = scoring.own_match(counts, queries.lengths[owners], mean_lengths[owners])
+        own_scores = np.bincount(owners, weights * matches, len(queries))
+
+        kept = np.flatnonzero(live)
+        if not len(kept):
+            return {}, own_scores
+        if places(owners[kept]).max() >= max_terms:
+            kept = kept[best(owners[kept], weights[kept], max_terms)]
+        boosts = weights[kept] / scoring.idf(held[kept], statistics.held_documents)
+        keys = pair(scopes[owners[kept]], terms[kept])
+        clauses = [f"{k}" if w == 1 else f"{k}^{w:.10f}" for k, w in zip(keys.tolist(), boosts.tolist(), strict=True)]
+        k1, b = scoring.rescaled(statistics.held_length / statistics.held_documents / mean_lengths)
+        ends = offsets_of(np.bincount(owners[kept], minlength=len(queries))).tolist()
+        return {
+            query: (" ".join(clauses[start:end]), None if scoring.classic else float(k1[query]), float(b[query]))
+            for query, (start, end) in enumerate(pairwise(ends))
+            if end > start
+        }, own_scores
+
+    def _fetch(self, requests: list[Request], count: int) -> tuple[Ints, Ints, Floats]:
+        searches = [(query, count, k1, b) for query, k1, b in requests]
+        tasks = [searches[i : i + _SEARCHES_PER_TASK] for i in range(0, len(searches), _SEARCHES_PER_TASK)]
+        if len(tasks) > 1:
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:  # Lucene runs without the GIL
+                answers = list(chain.from_iterable(pool.map(self._reader.search, tasks)))
+        else:
+            answers = self._reader.search(searches)
+        hits = list(chain.from_iterable(answers))
+        return (
+            np.arange(len(answers)).repeat(list(map(len, answers))),
+            np.array([hit["doc"] for hit in hits], np.int64),
+            np.array([hit["score"] for hit in hits]),
+        )

@@ -1,0 +1,142 @@
+"""The few Lucene operations that an index needs. Documents are numbered in the order they were written."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import orjson
+
+from star_indexes import jvm
+
+_FIELD = "text"
+_L = "org/apache/lucene"
+_STRING, _ANALYZER = "Ljava/lang/String;", f"L{_L}/analysis/Analyzer;"
+_QUERY, _READER = f"L{_L}/search/Query;", f"L{_L}/index/IndexReader;"
+_DIRECTORY = f"L{_L}/store/Directory;"
+
+
+@cache
+def _java() -> SimpleNamespace:
+    return SimpleNamespace(
+        File=jvm.declare("java/io/File", f"({_STRING})V", toPath="()Ljava/nio/file/Path;"),
+        MMapDirectory=jvm.declare(f"{_L}/store/MMapDirectory", "(Ljava/nio/file/Path;)V"),
+        DirectoryReader=jvm.declare(
+            f"{_L}/index/DirectoryReader", open=f"static ({_DIRECTORY})L{_L}/index/DirectoryReader;"
+        ),
+        MultiReader=jvm.declare(f"{_L}/index/MultiReader", f"([{_READER}Z)V", close="()V"),
+        QueryParser=jvm.declare(
+            f"{_L}/queryparser/classic/QueryParser", f"({_STRING}{_ANALYZER})V", parse=f"({_STRING}){_QUERY}"
+        ),
+        IndexSearcher=jvm.declare(
+            f"{_L}/search/IndexSearcher",
+            f"({_READER})V",
+            search=f"({_QUERY}I)L{_L}/search/TopDocs;",
+            setSimilarity=f"(L{_L}/search/similarities/Similarity;)V",
+        ),
+        BM25=jvm.declare(f"{_L}/search/similarities/BM25Similarity", "(FF)V"),
+        Classic=jvm.declare(f"{_L}/search/similarities/ClassicSimilarity", "()V"),
+        analyzer=jvm.declare(f"{_L}/analysis/core/WhitespaceAnalyzer", "()V")(),
+        # One call brings all hits back; reading them field by field costs ten times as much.
+        json=jvm.declare(
+            "com/fasterxml/jackson/databind/ObjectMapper",
+            "()V",
+            writeValueAsString=f"(Ljava/lang/Object;){_STRING}",
+        )(),
+    )
+
+
+def _directory(folder: Path) -> Any:
+    jvm.start()
+    return _java().MMapDirectory(_java().File(str(folder)).toPath())
+
+
+class Writer:
+    """Appends documents of space-separated terms to a folder, or to memory."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        jvm.start()
+        from pyserini.pyclass import JString, autoclass
+
+        def lucene(name: str) -> Any:
+            return autoclass(f"org.apache.lucene.{name}")
+
+        config = lucene("index.IndexWriterConfig")(_java().analyzer)
+        # This policy merges neighbours only, so document numbers never change.
+        config.setMergePolicy(lucene("index.LogDocMergePolicy")())
+        config.setMergeScheduler(lucene("index.SerialMergeScheduler")())
+        config.setRAMBufferSizeMB(128.0)
+        config.setUseCompoundFile(False)
+        config.setCommitOnClose(folder is not None)
+        directory = _directory(folder) if folder else lucene("store.ByteBuffersDirectory")()
+        self._writer = lucene("index.IndexWriter")(directory, config)
+        kind = lucene("document.FieldType")()
+        kind.setIndexOptions(lucene("index.IndexOptions").DOCS_AND_FREQS)
+        field = jvm.declare(
+            f"{_L}/document/Field",
+            f"({_STRING}Ljava/lang/CharSequence;L{_L}/index/IndexableFieldType;)V",
+            setStringValue=f"({_STRING})V",
+        )
+        self._field = field(_FIELD, JString(""), kind)
+        self._document = lucene("document.Document")()
+        self._document.add(self._field)
+        self._readers = lucene("index.DirectoryReader")
+        self._reader: Any = None
+
+    def write(self, texts: Iterable[str]) -> None:
+        jvm.start()
+        for text in texts:
+            self._field.setStringValue(text)
+            self._writer.addDocument(self._document)
+
+    def reopen(self) -> Any:
+        """A reader of all that has been written. The previous one is closed."""
+        previous = self._reader
+        self._reader = self._readers.open(self._writer)
+        if previous is not None:
+            previous.close()
+        return self._reader
+
+    def close(self) -> None:
+        jvm.start()
+        if self._reader is not None:
+            self._reader.close()
+        self._writer.close()
+
+
+class Reader:
+    """An index on disk, followed by the documents appended in this process."""
+
+    def __init__(self, folder: Path) -> None:
+        directory = _directory(folder)
+        self._stored = self._whole = _java().DirectoryReader.open(directory)
+        self._appended: Writer | None = None
+
+    def append(self, texts: Iterable[str]) -> None:
+        self._appended = self._appended or Writer()
+        self._appended.write(texts)
+        previous, self._whole = self._whole, _java().MultiReader([self._stored, self._appended.reopen()], False)
+        if previous is not self._stored:
+            previous.close()
+
+    def search(self, requests: Iterable[tuple[str, int, float | None, float]]) -> list[list[dict[str, Any]]]:
+        """Hits for each (query, count, k1, b). A k1 of None asks for classic scoring. Threads may share this."""
+        jvm.start()
+        java = _java()
+        searcher, parser = java.IndexSearcher(self._whole), java.QueryParser(_FIELD, java.analyzer)
+        hits, current = [], None
+        for query, count, k1, b in requests:
+            if (k1, b) != current:
+                searcher.setSimilarity(java.Classic() if k1 is None else java.BM25(k1, b))
+                current = (k1, b)
+            top = searcher.search(parser.parse(query), count)
+            hits.append(orjson.loads(java.json.writeValueAsString(top))["scoreDocs"])
+        return hits
+
+    def close(self) -> None:
+        jvm.start()
+        if self._appended is not None:
+            self._whole.close()
+            self._appended.close()
+        self._stored.close()

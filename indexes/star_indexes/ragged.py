@@ -1,0 +1,114 @@
+"""Lists of lists as two flat arrays, so that a whole batch is handled in a few numpy calls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, out=offsets[1:])
+    return offsets
+
+
+def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Every index of the given ranges, and the number of the range that it lies in."""
+    owners = np.arange(len(starts)).repeat(lengths)
+    return np.arange(len(owners)) + (starts - lengths.cumsum() + lengths).repeat(lengths), owners
+
+
+def places(owners: Ints) -> Ints:
+    """Each item's place within its run of equal owners, which are sorted: 5 5 8 gives 0 1 0."""
+    sizes = np.bincount(owners)
+    return np.arange(len(owners)) - (sizes.cumsum() - sizes).repeat(sizes)
+
+
+def best(owners: Ints, scores: Floats | Ints, limit: int | Ints, ties: Floats | Ints | None = None) -> Ints:
+    """Indices of each owner's highest scores, by owner and best first. Ties go by `ties`, else stay in order."""
+    order = np.lexsort((-scores, owners) if ties is None else (ties, -scores, owners))
+    kept: Ints = order[places(owners[order]) < (limit if isinstance(limit, int) else limit[owners[order]])]
+    return kept
+
+
+def pair(high: Ints, low: Ints) -> Ints:
+    """Two 32-bit numbers as one that sorts as the pair does. A negative one matches no pair of real ids."""
+    return (high.astype(np.int64) << 32) | (low.astype(np.int64) & 0xFFFFFFFF)
+
+
+def unpair(pairs: Ints) -> tuple[Ints, Ints]:
+    return pairs >> 32, pairs.astype(np.int32)
+
+
+def find(sorted_keys: Ints, keys: Ints) -> Ints:
+    """Where each key stands in `sorted_keys`, or -1."""
+    if not len(sorted_keys):
+        return np.full(len(keys), -1)
+    slots = np.minimum(sorted_keys.searchsorted(keys), len(sorted_keys) - 1)
+    return np.where(sorted_keys[slots] == keys, slots, -1)
+
+
+def lookup(sorted_keys: Ints, values: NDArray[Any], keys: Ints, missing: float = 0) -> NDArray[Any]:
+    """The value of each key, or `missing`."""
+    if not len(sorted_keys):
+        return np.full(len(keys), missing, values.dtype)
+    slots = find(sorted_keys, keys)
+    return np.where(slots >= 0, values[slots], missing)
+
+
+def significant(scores: Floats, digits: int = 6) -> Floats:
+    """Round away the noise of summing in another order, so that equal scores tie."""
+    scores = scores.astype(np.float64)
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(scores).clip(1e-200))))
+    rounded: Floats = np.rint(scores * scale) / scale
+    return rounded
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """List i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Ints
+    offsets: Ints
+
+    @classmethod
+    def of_lists(cls, lists: Sequence[Sequence[int]]) -> "Ragged":
+        return cls(np.array([v for items in lists for v in items], np.int32), offsets_of(list(map(len, lists))))
+
+    @classmethod
+    def grouped(cls, values: Ints, owners: Ints, count: int) -> "Ragged":
+        """`count` lists, from values that are sorted by owner."""
+        return cls(values, offsets_of(np.bincount(owners, minlength=count)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def owners(self) -> Ints:
+        return np.arange(len(self)).repeat(self.lengths)
+
+    def gather(self, lists: Ints) -> tuple[Ints, Ints]:
+        """The values of the given lists, and for each its list's place in `lists`."""
+        starts = self.offsets[lists]
+        indices, owners = spans(starts, self.offsets[lists + 1] - starts)
+        return self.values[indices], owners
+
+    def take(self, lists: Ints) -> "Ragged":
+        return Ragged.grouped(*self.gather(lists), len(lists))
+
+    def bag(self) -> tuple[Ints, Ints, Ints]:
+        """Owner, value and count of each list's distinct values, in order of first appearance."""
+        owners = self.owners
+        _, first, counts = np.unique(pair(owners, self.values), return_index=True, return_counts=True)
+        order = first.argsort()
+        return owners[first[order]], self.values[first[order]], counts[order]

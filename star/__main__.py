@@ -1,0 +1,3 @@
+from star.cli.main import main
+
+main()

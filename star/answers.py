@@ -1,0 +1,105 @@
+"""From a method's scores to answers: filtered, ranked, cut and spelled for each user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from numbers import Integral, Real
+
+import numpy as np
+
+from star.batch import Batch
+from star.errors import InputError
+from star.folksonomy.counts import Facet
+from star.folksonomy.spelling import spell
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.methods.base import Method, Scores
+from star.posts import Answer, Query, Suggestion
+from star.store import reading
+from star.tags import tag_key
+from star_indexes.ragged import pair, significant
+
+BLOCKED_SETTING = "blocked"
+VOCABULARIES = ("any", "own")
+_USUAL_DEPTH = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wishes:
+    """How the caller wants answers, whatever the method."""
+
+    limit: int | None = None
+    min_score: float | None = None
+    vocabulary: str = "any"
+    explain: bool = False
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and not (isinstance(self.limit, Integral) and 1 <= self.limit <= 1_000_000):
+            raise InputError(f"limit must be a whole number from 1 to 1000000, not {self.limit!r}")
+        if self.min_score is not None and not (isinstance(self.min_score, Real) and np.isfinite(self.min_score)):
+            raise InputError(f"min_score must be a number, not {self.min_score!r}")
+        if self.vocabulary not in VOCABULARIES:
+            raise InputError(f"vocabulary must be {' or '.join(VOCABULARIES)}, not {self.vocabulary!r}")
+
+
+def answer(knowledge: Knowledge, method: Method, queries: Sequence[Query], wishes: Wishes) -> list[Answer]:
+    database = knowledge.database
+    if not all(query.user for query in queries) and (sole := reading.sole_user(database)):
+        queries = [query if query.user else replace(query, user=sole) for query in queries]
+    users = {query.user for query in queries}
+    blocked = {user: reading.setting(database, BLOCKED_SETTING, user) or [] for user in users}
+    barred = [[*blocked[query.user], *query.chosen] for query in queries]
+    depth = (wishes.limit or _USUAL_DEPTH) + max(map(len, barred))
+    batch = Batch(knowledge, queries, depth=None if wishes.vocabulary == "own" else depth)
+
+    scores = method.score(knowledge, batch)
+    allowed = _allowed(knowledge, batch, scores, barred, wishes)
+    answers = _ranked(knowledge, batch, scores, allowed, wishes)
+
+    unknown = {user for user in users if user and not reading.has_user(database, user)}
+    scored = np.bincount(scores.votes.owners, minlength=len(batch))
+    for number, (query, result) in enumerate(zip(queries, answers, strict=True)):
+        if query.user in unknown:
+            result.notes.append(f"user {query.user!r} has no posts here, so only the community's tags can be suggested")
+        if not result:
+            filtered = "every tag found is already chosen, blocked, outside the vocabulary or below the minimum score"
+            result.notes.append(filtered if scored[number] else scores.why_empty(number))
+    return answers
+
+
+def _allowed(knowledge: Knowledge, batch: Batch, scores: Scores, barred: list[list[str]], wishes: Wishes) -> Votes:
+    counts = knowledge.counts
+    votes = scores.votes.valued(significant(scores.votes.values))
+    if wishes.min_score is not None:
+        votes = votes.where(votes.values >= wishes.min_score)
+    if wishes.vocabulary == "own":
+        votes = votes.where(counts.count(Facet.TAG, batch.scopes[votes.owners], votes.tags) > 0)
+    if keys := [tag_key(tag) for tags in barred for tag in tags]:
+        new_ids = {word: id for id, word in enumerate(scores.new_words, len(counts.tags))}
+        ids = np.array(list(map(new_ids.get, keys, counts.tags.ids(keys).tolist())))
+        owners = np.arange(len(barred)).repeat(list(map(len, barred)))
+        votes = votes.where(~np.isin(pair(votes.owners, votes.tags), pair(owners, ids)))
+    return votes
+
+
+def _ranked(knowledge: Knowledge, batch: Batch, scores: Scores, votes: Votes, wishes: Wishes) -> list[Answer]:
+    counts, known = knowledge.counts, len(knowledge.counts.tags)
+    length = wishes.limit or scores.length
+    lengths = length(votes) if callable(length) else np.full(len(batch), length)
+    votes = votes.top(lengths)
+    owners, tags, values = votes.owners.tolist(), votes.tags.tolist(), votes.values.tolist()
+    keys = {tag: counts.tags[tag] if tag < known else scores.new_words[tag - known] for tag in set(tags)}
+    order = [
+        i
+        for owner, group in groupby(range(len(owners)), owners.__getitem__)
+        for i in sorted(group, key=lambda i: (-values[i], keys[tags[i]]))[: lengths[owner]]
+    ]
+    spellings, new = spell(counts, batch.scopes[votes.owners[order]], votes.tags[order], [keys[tags[i]] for i in order])
+
+    answers = [Answer(calibrated=scores.calibrated) for _ in range(len(batch))]
+    for i, spelling, is_new in zip(order, spellings, new.tolist(), strict=True):
+        suggestion = Suggestion(spelling, values[i], is_new)
+        if wishes.explain and scores.explain:
+            scores.explain(owners[i], tags[i], suggestion)
+        answers[owners[i]].append(suggestion)
+    return answers

@@ -1,0 +1,1 @@
+"""The `star` command: thin layers over the Python API."""

@@ -1,0 +1,68 @@
+"""`star index`, `star export` and `star forget`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from star.cli.common import ProblemLog, collection_option, counted, named_or_sole_user, open_collection
+from star.errors import InputError
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--user", help="The owner of posts that name none [default: the collection's sole user].")
+@click.option("--format", "format_name", metavar="NAME", help="Read as this format, not the one recognised.")
+@collection_option
+def index(paths: tuple[Path, ...], user: str | None, format_name: str | None, folder: Path) -> None:
+    """Add the posts in dumps, exports or JSON Lines files.
+
+    If any file is broken, nothing is added. Importing a file twice changes nothing.
+    """
+    from star.formats.reading import read
+    from star.formats.records import ReadOptions
+    from star.importing import DEFAULT_USER, usable_entries
+
+    options, log = ReadOptions(format=format_name, progress=True), ProblemLog()
+    with open_collection(folder, create=True) as collection:
+        sole = collection.sole_user()
+        owner = user or (DEFAULT_USER if sole == "" else sole)
+        changes = collection.merge(
+            entry.post for path in paths for entry in usable_entries(read(path, options), user=owner, report=log)
+        )
+    click.echo(
+        f"{counted(changes.added, 'post')} added, {changes.updated:,} updated, {changes.unchanged:,} unchanged; "
+        f"{changes.untagged:,} untagged, {counted(changes.duplicates, 'duplicate')} merged, {log.skipped:,} skipped"
+    )
+
+
+@click.command()
+@click.option("--user", help="Only this user's posts.")
+@collection_option
+def export(user: str | None, folder: Path) -> None:
+    """Write every post, private ones too, as JSON Lines that `star index` reads back."""
+    import orjson
+
+    from star.formats.jsonl import post_to_json
+
+    with open_collection(folder) as collection:
+        for post in collection.posts(user):
+            sys.stdout.buffer.write(orjson.dumps(post_to_json(post), option=orjson.OPT_APPEND_NEWLINE))
+
+
+@click.command()
+@click.argument("url", required=False)
+@click.option("--resource", help="Name the resource by its id.")
+@click.option("--user", help="Whose post [default: the collection's sole user].")
+@click.option("--all", "everything", is_flag=True, help="Forget the user: every post, page and setting.")
+@collection_option
+def forget(url: str | None, resource: str | None, user: str | None, everything: bool, folder: Path) -> None:
+    """Delete a post, or all of a user's."""
+    if everything == bool(url or resource):
+        raise InputError("name a post by its URL or --resource, or give --all to forget the user")
+    with open_collection(folder) as collection:
+        user = named_or_sole_user(collection, user)
+        count = collection.forget(user, url=url, resource=resource)
+    if not count:
+        raise InputError(f"user {user!r} has no {'posts' if everything else 'post on that resource'}")
+    click.echo(f"{counted(count, 'post')} forgotten")

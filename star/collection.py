@@ -1,0 +1,225 @@
+"""The public face: ties the store, the derived data and the methods together."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from star import pages
+from star.answers import BLOCKED_SETTING, Wishes, answer
+from star.errors import InputError
+from star.knowledge import MAX_CHANGES, Knowledge
+from star.methods.base import Method
+from star.methods.registry import DEFAULT_METHOD, make_method, parse_spec
+from star.overview import Overview, overview
+from star.posts import Answer, Post, Query
+from star.store import reading, writing
+from star.store.database import Database
+from star.store.writing import Changes
+from star.urls import host_of
+
+_BATCH_SIZE = 256
+
+
+class Collection:
+    """The posts in one folder. Threads may share a collection, and processes its folder.
+
+    `progress` is told of slow steps, such as building an index.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], *, progress: Callable[[str], None] | None = None) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+        self._database = Database(self.folder)
+        self._knowledge = Knowledge(self._database, progress or (lambda _: None))
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._knowledge.close()
+            self._database.close()
+
+    @contextmanager
+    def _current(self, max_changes: int | None = None) -> Iterator[Knowledge]:
+        with self._lock:
+            self._knowledge.catch_up(max_changes)
+            yield self._knowledge
+
+    def add(self, posts: Iterable[Post], *, refresh: bool = True) -> Changes:
+        """Store all the posts or none. Each replaces its user's earlier post on that resource."""
+        return self._write(writing.stage(posts, gently=False), refresh)
+
+    def merge(self, posts: Iterable[Post], *, refresh: bool = True) -> Changes:
+        """Store posts as an import does: duplicates merge, nothing stored is erased, and private stays private."""
+        return self._write(writing.stage(posts, gently=True), refresh)
+
+    def _write(self, staged: writing.Staged, refresh: bool) -> Changes:
+        with self._lock:
+            changes = writing.write(self._database, staged)
+        del staged
+        if refresh:
+            self.refresh()
+        return changes
+
+    def forget(self, user: str, *, url: str | None = None, resource: str | None = None) -> int:
+        """Delete the user's post on a resource or, if none is named, every trace of the user. Counts the posts."""
+        wanted = Query(user=user, url=url or "", resource=resource or "")
+        if not user:
+            raise InputError("name the user whose posts are to be forgotten")
+        with self._lock:
+            whole = url is None and resource is None
+            count = writing.forget(self._database, user, None if whole else reading.resolve(self._database, wanted))
+            if whole:
+                self._database.scrub()
+            if whole and count:
+                self._knowledge.close()
+                self._knowledge.shelf.discard("*", None, self._database)
+        self.refresh()
+        return count
+
+    def refresh(self) -> None:
+        """Make the default method ready to answer. Changes show at once without it; this keeps answers quick."""
+        self.prepare(None)
+
+    def prepare(self, method: str | Method | None) -> None:
+        """Build or refit whatever is due for a method."""
+        with self._current(MAX_CHANGES) as knowledge:
+            self.method(method).prepare(knowledge)
+
+    def method(self, spec: str | Method | None = None, /, **parameters: Any) -> Method:
+        """The method that `star` or `star:alpha=0.5` names, with this collection's saved parameters for the rest."""
+        if isinstance(spec, Method):
+            return make_method(spec.name, spec.parameters(), **parameters) if parameters else spec
+        spec = spec or DEFAULT_METHOD
+        with self._lock:
+            saved = reading.setting(self._database, f"method.{parse_spec(spec)[0]}")
+        return make_method(spec, saved, **parameters)
+
+    def save_method(self, method: Method) -> None:
+        """Make these parameters the collection's defaults for the method."""
+        with self._lock:
+            writing.save_setting(self._database, f"method.{method.name}", method.parameters())
+
+    def suggest(
+        self,
+        *,
+        user: str | None = None,
+        url: str | None = None,
+        title: str | None = None,
+        resource: str | None = None,
+        text: str | None = None,
+        authors: Sequence[str] = (),
+        year: int | None = None,
+        time: datetime | None = None,
+        chosen: Sequence[str] = (),
+        method: str | Method | None = None,
+        limit: int | None = None,
+        min_score: float | None = None,
+        vocabulary: str = "any",
+        explain: bool = False,
+        fetch: Literal["never", "public", "trusted", "any"] = "public",
+    ) -> Answer:
+        """Tags for one resource, best first.
+
+        A URL with no title, given or known, is fetched. `fetch` says from where: `public` addresses only,
+        also this URL's own host (`trusted`), `any` address, or `never`.
+        """
+        if fetch not in ("never", "public", "trusted", "any"):
+            raise InputError(f"fetch must be never, public, trusted or any, not {fetch!r}")
+        query = Query(
+            user=user or "",
+            url=url or "",
+            title=title or "",
+            resource=resource or "",
+            text=text or "",
+            authors=authors,
+            year=year,
+            time=time or datetime.now(UTC),
+            chosen=chosen,
+        )
+        wishes = Wishes(limit=limit, min_score=min_score, vocabulary=vocabulary, explain=explain)
+        chosen_method, notes = self.method(method), list[str]()
+        if fetch != "never" and not query.title and host_of(query.url) and not self._is_known(query):
+            query, notes = pages.with_page(query, allow_private=fetch == "any", trust_url=fetch == "trusted")
+        (result,) = self._answers(chosen_method, [query], wishes)
+        result.notes[:0] = notes
+        return result
+
+    def _is_known(self, query: Query) -> bool:
+        with self._lock:
+            query = Query(user=query.user or self.sole_user() or "", url=query.url, resource=query.resource)
+            known = reading.known_text(self._database, query.user, reading.resolve(self._database, query))
+        return bool(known and (known.title or known.text))
+
+    def suggest_many(
+        self,
+        queries: Iterable[Query],
+        *,
+        method: str | Method | None = None,
+        limit: int | None = None,
+        min_score: float | None = None,
+        vocabulary: str = "any",
+        explain: bool = False,
+    ) -> Iterator[Answer]:
+        """One answer for each query, in order. No page is fetched."""
+        wishes = Wishes(limit=limit, min_score=min_score, vocabulary=vocabulary, explain=explain)
+        return self._answers(self.method(method), queries, wishes)
+
+    def _answers(self, method: Method, queries: Iterable[Query], wishes: Wishes) -> Iterator[Answer]:
+        queries = iter(queries)
+        while batch := list(islice(queries, _BATCH_SIZE)):
+            with self._current() as knowledge:
+                answers = answer(knowledge, method, batch, wishes)
+            yield from answers
+
+    def find(self, user: str, *, url: str = "", resource: str = "") -> Post | None:
+        """The user's stored post on a resource."""
+        with self._lock:
+            return reading.find(self._database, Query(user=user, url=url, resource=resource))
+
+    def posts(self, user: str | None = None) -> Iterator[Post]:
+        """Every post, or one user's, by time and then arrival. Changes made meanwhile do not show."""
+        with closing(Database(self.folder)) as database:
+            yield from reading.posts(database, user)
+
+    def sole_user(self) -> str | None:
+        """The only user: empty if there is none, None if there are several."""
+        with self._lock:
+            return reading.sole_user(self._database)
+
+    def info(self) -> Overview:
+        with self._current() as knowledge:
+            return overview(knowledge)
+
+    def blocked(self, user: str) -> list[str]:
+        """The tags that are never suggested to the user."""
+        with self._lock:
+            return list(reading.setting(self._database, BLOCKED_SETTING, user) or [])
+
+    def set_blocked(self, user: str, tags: Sequence[str]) -> None:
+        with self._lock:
+            writing.save_setting(self._database, BLOCKED_SETTING, Query(chosen=tags).chosen, user)
+
+    def crawl(
+        self, *, user: str | None = None, retry: bool = False, allow_private: bool = False, limit: int | None = None
+    ) -> Iterator[tuple[str, str | None, int]]:
+        """Fetch pages for the posts that lack text, storing each as it comes, so a stopped crawl resumes.
+
+        Yields each address, its failure if any, and how many addresses this crawl has in all.
+        """
+        with self._lock:
+            waiting = dict(islice(reading.uncrawled(self._database, user, retry).items(), limit))
+        for url, title, text, failure, permanent in pages.crawled(list(waiting), allow_private=allow_private):
+            with self._lock:
+                writing.save_page(self._database, waiting[url], title, text, failure, permanent)
+            yield url, failure, len(waiting)
+        self.refresh()

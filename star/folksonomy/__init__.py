@@ -1,0 +1,1 @@
+"""Users × resources × tags as sparse counts: a memory-mapped snapshot plus the changes since."""

@@ -1,0 +1,81 @@
+"""The indexed text of posts and queries, as term numbers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Protocol
+
+import numpy as np
+
+from star.folksonomy.names import Names
+from star.urls import readable
+from star_indexes.analysis import STOP_WORDS, stems, words
+from star_indexes.ragged import Ints, Ragged
+
+FIELDS = ("title", "text", "authors", "url")
+TITLE, TEXT, AUTHORS, URL = range(len(FIELDS))
+
+_URL_NOISE = frozenset({"com", "org", "net", "html", "htm", "php", "asp", "aspx", "index"})
+_PUNCTUATION = re.compile(r"[.#]")
+
+
+class Described(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def authors(self) -> Sequence[str]: ...
+    @property
+    def url(self) -> str: ...
+
+
+def _url_words(url: str) -> list[str]:
+    return [word for word in words(_PUNCTUATION.sub(" ", readable(url))) if word not in _URL_NOISE]
+
+
+@dataclass(frozen=True)
+class Texts:
+    """`words` lists every item's words in a row, stop words too, and the arrays run parallel to it."""
+
+    count: int
+    words: list[str]
+    owners: Ints
+    fields: Ints
+    terms: Ints  # STOP for a stop word; below that, one number for each unknown term
+
+    STOP = -1
+
+    @classmethod
+    def of(cls, items: Sequence[Described], vocabulary: Names, *, grow: bool = False) -> "Texts":
+        parts = [
+            part
+            for item in items
+            for part in (
+                words(item.title),
+                words(item.text) if item.text else (),
+                words(" ".join(item.authors)) if item.authors else (),
+                _url_words(item.url) if item.url else (),
+            )
+        ]
+        every = list(chain.from_iterable(parts))
+        distinct = [word for word in dict.fromkeys(every) if word not in STOP_WORDS]
+        terms = stems(distinct)
+        ids = vocabulary.ids(terms, grow=grow).tolist()
+        unknown: dict[str, int] = {}
+        numbers = dict.fromkeys(STOP_WORDS, cls.STOP)
+        for word, term, id in zip(distinct, terms, ids, strict=True):
+            numbers[word] = id if id >= 0 else unknown.setdefault(term, cls.STOP - 1 - len(unknown))
+        owners, fields = np.divmod(np.arange(len(parts)).repeat(list(map(len, parts))), len(FIELDS))
+        return cls(len(items), every, owners, fields, np.fromiter(map(numbers.__getitem__, every), np.int32))
+
+    def select(self, fields: Sequence[int] = (TITLE, TEXT, AUTHORS, URL)) -> Ragged:
+        """Each item's terms in the given fields, or in all fields if it has none there."""
+        kept = self.terms != self.STOP
+        if len(fields) < len(FIELDS):
+            wanted = np.zeros(len(FIELDS), bool)
+            wanted[list(fields)] = True
+            chosen = kept & wanted[self.fields]
+            kept = chosen | (kept & (np.bincount(self.owners[chosen], minlength=self.count) == 0)[self.owners])
+        return Ragged.grouped(self.terms[kept], self.owners[kept], self.count)

@@ -1,0 +1,48 @@
+"""What every method is: typed parameters, and a way to score tags for a batch of queries."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, ClassVar
+
+from star.batch import Batch
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.methods.parameters import checked
+from star.posts import Suggestion
+from star_indexes.ragged import Ints
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A method's scores for a batch. Ranking, filtering and spelling are left to `answers`."""
+
+    votes: Votes
+    length: int | Callable[[Votes], Ints] = 5
+    """How many tags to give when the caller sets no limit, or a way to choose that from the allowed ones."""
+    calibrated: bool = False
+    new_words: Sequence[str] = ()
+    """Tags that nobody has used. Their ids follow those of the known tags."""
+    explain: Callable[[int, int, Suggestion], None] | None = None
+    """Fills in the reasons for a query's tag."""
+    why_empty: Callable[[int], str] = field(default=lambda _: "no tagged post has a bearing on this query")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    name: ClassVar[str]
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    """The values that tuning tries."""
+
+    def __post_init__(self) -> None:
+        for parameter in fields(self):
+            object.__setattr__(self, parameter.name, checked(self.name, parameter, getattr(self, parameter.name)))
+
+    def parameters(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def prepare(self, knowledge: Knowledge) -> None:  # noqa: B027
+        """Do the slow work that answers need, so that no suggestion has to."""
+
+    @abstractmethod
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores: ...

@@ -1,0 +1,45 @@
+"""Methods by name. A method's module is imported only when it is used."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from star.errors import InputError
+
+if TYPE_CHECKING:
+    from star.methods.base import Method
+
+_CLASSES = {
+    "star": "star.Star",
+}
+METHOD_NAMES = tuple(_CLASSES)
+DEFAULT_METHOD = "star"
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """The name and parameters in `star` or `star:alpha=0.5,gamma=0.1`."""
+    name, _, listed = spec.partition(":")
+    name = name.strip().lower()
+    if name not in _CLASSES:
+        raise InputError(f"unknown method {name!r}: choose one of {', '.join(METHOD_NAMES)}")
+    parameters = {}
+    for setting in filter(str.strip, listed.split(",")):
+        parameter, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"{name}: write parameters as name=value, not {setting!r}")
+        parameters[parameter.strip().replace("-", "_")] = value.strip()
+    return name, parameters
+
+
+def make_method(spec: str, saved: Mapping[str, Any] | None = None, /, **parameters: Any) -> "Method":
+    """`parameters` override those in the spec, which override the `saved` ones."""
+    name, given = parse_spec(spec)
+    module, class_name = _CLASSES[name].rsplit(".", 1)
+    kind: type[Method] = getattr(import_module(f"star.methods.{module}"), class_name)
+    valid = [parameter.name for parameter in fields(kind)]
+    values = {**(saved or {}), **given, **parameters}
+    for parameter in values:
+        if parameter not in valid:
+            raise InputError(f"{name} has no parameter {parameter!r}: it has {', '.join(valid) or 'none'}")
+    return kind(**values)

@@ -1,0 +1,77 @@
+"""Similar resources from one Lucene index, and the tags that they carry."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from star.batch import Batch
+from star.folksonomy.counts import COMMUNITY, Facet
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.posts import Neighbour, Suggestion
+from star_indexes.index import MAX_TERMS, Hits
+from star_indexes.ragged import Bools, Floats, Ragged
+from star_indexes.scoring import Scoring
+
+
+@dataclass(frozen=True)
+class Similar:
+    knowledge: Knowledge
+    batch: Batch
+    personal: bool
+    hits: Hits
+
+    @classmethod
+    def search(
+        cls,
+        knowledge: Knowledge,
+        batch: Batch,
+        personal: bool,
+        terms: Ragged,
+        count: int,
+        scoring: Scoring,
+        max_terms: int = MAX_TERMS,
+    ) -> "Similar":
+        scopes = batch.scopes if personal else batch.community
+        index = knowledge.index(personal=personal)
+        hits = index.search(scopes, terms, count, scoring, before=batch.before, max_terms=max_terms)
+        return cls(knowledge, batch, personal, hits)
+
+    def where(self, kept: Bools) -> "Similar":
+        return replace(self, hits=self.hits.where(kept))
+
+    @cached_property
+    def total(self) -> Floats:
+        """The sum of each query's similarities."""
+        return np.bincount(self.hits.queries, self.hits.similarities, len(self.batch)).astype(np.float64)
+
+    @cached_property
+    def occurrences(self) -> Votes:
+        """For each hit, the share of its taggers who used each tag."""
+        counts, positions = self.knowledge.counts, self.hits.positions
+        if self.personal:
+            return Votes.of_posts(counts, positions, np.arange(len(positions)), np.ones(len(positions)))
+        scopes, resources = np.full(len(positions), COMMUNITY), counts.resource.values[positions]
+        posts = counts.posts(Facet.RESOURCE, scopes, resources, self.batch.before_of(self.hits.queries))
+        return Votes.of_posts(counts, posts.positions, posts.owners, 1 / posts.sizes[posts.owners])
+
+    def votes(self, weights: Floats) -> Votes:
+        """Each query's tags: their occurrences, summed with a weight for each hit."""
+        weighted = self.occurrences.scaled(weights)
+        return Votes.summed(self.hits.queries[weighted.owners], weighted.tags, weighted.values)
+
+    def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
+        tagged = self.occurrences.owners[self.occurrences.tags == tag]
+        hits = tagged[self.hits.queries[tagged] == query]
+        positions = self.hits.positions[hits].tolist()
+        posts = self.knowledge.evidence(positions)
+        index = "personal" if self.personal else "social"
+        suggestion.neighbours += [
+            Neighbour(index, round(similarity, 4), post.title, post.url, post.resource)
+            for position, similarity in zip(positions, self.hits.similarities[hits].tolist(), strict=True)
+            if (post := posts.get(position))
+        ]
+        if len(hits):
+            pages = "1 similar page" if len(hits) == 1 else f"{len(hits)} similar pages"
+            suggestion.reasons.append(f"{'you' if self.personal else 'people'} gave it to {pages}")

@@ -1,0 +1,1 @@
+"""SQLite, the only source of truth."""

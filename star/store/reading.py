@@ -1,0 +1,154 @@
+"""Questions to the store."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+
+from star.posts import Description, Post
+from star.store.database import Database
+from star.store.rows import COLUMNS, NO_ITEMS, Row, post_of
+from star.urls import url_key
+
+
+class Evidence(NamedTuple):
+    """A post as methods learn from it: a crawled page stands in for a missing title or text."""
+
+    id: int
+    user: str
+    key: str
+    time: float | None
+    private: bool
+    url: str
+    resource: str
+    title: str
+    text: str
+    authors: list[str]
+    tags: list[str]
+
+
+_WITH_PAGES = "posts LEFT JOIN pages USING (key, user, url)"
+_EVIDENCE = f"""
+    SELECT id, user, key, time / 1e6, private, url, resource,
+        iif(posts.title = '', ifnull(pages.title, ''), posts.title),
+        iif(posts.text = '', ifnull(pages.text, ''), posts.text), authors, tags
+    FROM {_WITH_PAGES}"""
+_AT_KEY = "(key = ?1 OR url_key = ?1)"
+
+
+def _evidence(database: Database, condition: str, values: Sequence[Any]) -> Iterator[Evidence]:
+    for *fields, authors, tags in database.rows(f"{_EVIDENCE} WHERE {condition}", values):
+        yield Evidence._make((*fields, orjson.loads(authors), orjson.loads(tags)))
+
+
+def tagged_since(database: Database, seq: int) -> Iterator[Evidence]:
+    """Tagged posts that are new or changed after `seq`, by time and then arrival."""
+    return _evidence(database, f"seq > ? AND tags != '{NO_ITEMS}' ORDER BY time, id", [seq])
+
+
+def removed_since(database: Database, seq: int) -> list[int]:
+    return [id for (id,) in database.rows("SELECT id FROM removals WHERE seq > ?", [seq])]
+
+
+def count_changed_since(database: Database, seq: int) -> int:
+    return int(
+        database.value(
+            f"""SELECT (SELECT count(*) FROM posts WHERE seq > ?1 AND tags != '{NO_ITEMS}')
+                     + (SELECT count(*) FROM removals WHERE seq > ?1)""",
+            [seq],
+        )
+    )
+
+
+def evidence_by_id(database: Database, ids: Sequence[int]) -> dict[int, Evidence]:
+    listed = orjson.dumps(ids).decode()
+    return {e.id: e for e in _evidence(database, "id IN (SELECT value FROM json_each(?))", [listed])}
+
+
+def resolve(database: Database, wanted: Description) -> str:
+    """The key of the resource meant. A URL also finds a resource with another key, if the user may see it."""
+    key = wanted.key
+    if wanted.resource or not wanted.url:
+        return key
+    others = "SELECT key FROM posts WHERE url_key = ?1 AND (user = ?2 OR NOT private)"
+    if database.value(others, (key, wanted.user)) is None:
+        return key
+    return str(
+        database.value(
+            f"SELECT key FROM posts WHERE {_AT_KEY} AND (user = ?2 OR NOT private)"
+            " ORDER BY user != ?2, key != ?1, key",
+            (key, wanted.user),
+        )
+    )
+
+
+def known_text(database: Database, user: str, key: str) -> Evidence | None:
+    """A post that describes the resource: a titled one if there is any, the user's own before a public one."""
+    order = "iif(posts.title = '', ifnull(pages.title, ''), posts.title) = '', user != ?2, time, id"
+    condition = f"key = ?1 AND (user = ?2 OR NOT private) ORDER BY {order} LIMIT 1"
+    return next(iter(list(_evidence(database, condition, (key, user)))), None)
+
+
+def find(database: Database, wanted: Description) -> Post | None:
+    """The user's own post on the resource."""
+    row = database.row(
+        f"SELECT {COLUMNS} FROM posts WHERE key = ? AND user = ?", (resolve(database, wanted), wanted.user)
+    )
+    return post_of(Row._make(row)) if row else None
+
+
+def posts(database: Database, user: str | None) -> Iterator[Post]:
+    where, values = ("", []) if user is None else ("WHERE user = ?", [user])
+    for row in database.rows(f"SELECT {COLUMNS} FROM posts {where} ORDER BY time, id", values):
+        yield post_of(Row._make(row))
+
+
+def sole_user(database: Database) -> str | None:
+    """The collection's only user: empty if it has none, None if it has several."""
+    first, last = database.row("SELECT (SELECT min(user) FROM posts), (SELECT max(user) FROM posts)")
+    return first or "" if first == last else None
+
+
+def has_user(database: Database, user: str) -> bool:
+    return bool(database.value("SELECT 1 FROM posts WHERE user = ?", [user]))
+
+
+def uncrawled(database: Database, user: str | None, retry: bool) -> dict[str, list[int]]:
+    """The ids of posts that lack text, by web address. Addresses that failed for good count only on a retry."""
+    by_page: dict[str, tuple[str, list[int]]] = {}
+    for id, url in database.rows(
+        f"""SELECT id, url FROM {_WITH_PAGES}
+            WHERE posts.text = '' AND (url LIKE 'http://%' OR url LIKE 'https://%') AND (?1 IS NULL OR user = ?1)
+              AND (pages.key IS NULL OR failure IS NOT NULL AND (?2 OR NOT permanent))
+            ORDER BY pages.key IS NOT NULL, id DESC""",
+        (user, retry),
+    ):
+        by_page.setdefault(url_key(url), (url, []))[1].append(id)
+    return dict(by_page.values())
+
+
+def setting(database: Database, name: str, user: str = "") -> Any:
+    value = database.value("SELECT value FROM settings WHERE user = ? AND name = ?", (user, name))
+    return None if value is None else orjson.loads(value)
+
+
+@dataclass(frozen=True)
+class Totals:
+    posts: int
+    untagged: int
+    private: int
+    users: int
+    resources: int
+    crawled: int
+    failed_pages: int
+
+
+def totals(database: Database) -> Totals:
+    return Totals(
+        *database.row(
+            f"""SELECT count(*), count(*) FILTER (WHERE tags = '{NO_ITEMS}'), count(*) FILTER (WHERE private),
+                    count(DISTINCT user), count(DISTINCT key), count(pages.key) - count(failure), count(failure)
+                FROM {_WITH_PAGES}"""
+        )
+    )
