@@ -34,7 +34,7 @@ class Assignments:
 
     def add(self, line: int, user: str, item: str, tag: str, date: str) -> None:
         if not user or not item:
-            self.reject(line, f"the row names no {'resource' if user else 'user'}")
+            self.reject(Problem(self._file.place(line), f"the row names no {'resource' if user else 'user'}"))
             return
         key = f"{user}\t{item}"
         draft = self._found.get(key)
@@ -52,9 +52,9 @@ class Assignments:
         if time is not None and (draft.time is None or time < draft.time):
             draft.time = time
 
-    def reject(self, line: int, reason: str, once_for: Hashable = None) -> None:
+    def reject(self, problem: Problem, once_for: str = "") -> None:
         """Rows rejected with the same `once_for` count as one."""
-        self._found.setdefault((once_for or line,), Problem(self._file.place(line), reason))
+        self._found.setdefault((once_for or problem.place,), problem)
 
     def __iter__(self) -> Iterator[Draft | Problem]:
         return iter(self._found.values())

@@ -13,7 +13,7 @@ import orjson
 from star.errors import InputError
 from star.formats import mysql
 from star.formats.assignments import Assignments, Draft
-from star.formats.files import File
+from star.formats.files import File, failures_named
 from star.formats.opening import opened
 from star.formats.reading import choose
 from star.formats.records import Problem, ReadOptions, Record
@@ -65,7 +65,7 @@ def read(file: File, options: ReadOptions) -> Iterator[Record]:
     tas = _read_tas(file)
     tables = {kind: file.sibling(_TABLES[kind].name) for kind in sorted(set(tas.types.values()))}
     # Posts leave in the order of `tas`, so their texts wait on disk, not in memory.
-    with tempfile.TemporaryFile() as spool:
+    with failures_named(file.label), tempfile.TemporaryFile() as spool:
         found: dict[str, int | Problem] = {}
         for kind, table in tables.items():
             yield from _spool_table(table, kind, tas.types, spool, found)
@@ -105,14 +105,14 @@ def _read_tas(file: File, *, report_spam: bool = True) -> _Tas:
     withheld = True
     for line, row in mysql.rows(file):
         if len(row) not in (5, 6):
-            posts.reject(line, f"the row has {len(row)} columns, not 5 or 6")
+            posts.reject(Problem(file.place(line), f"the row has {len(row)} columns, not 5 or 6"))
             continue
         user, tag, content_id, kind, date = row[:5]
         if kind not in _TABLES:
-            posts.reject(line, f"content_type is {kind!r:.40}, not 1 (bookmark) or 2 (bibtex)")
+            posts.reject(Problem(file.place(line), f"content_type is {kind!r:.40}, not 1 or 2"))
         elif len(row) == 6 and row[5].strip() not in ("0", ""):
             if report_spam:
-                posts.reject(line, f"content_id {content_id} is marked as spam", once_for=content_id)
+                posts.reject(Problem(file.place(line), "marked as spam"), once_for=content_id)
         else:
             posts.add(line, user, content_id, tag, date)
             types[content_id] = kind

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from typing import IO, Any
 
@@ -100,13 +101,15 @@ class File:
         """The first text, with line feeds for line ends: what a format is recognised by."""
         return as_text(io.BytesIO(self.start), self.start).read()
 
-    def is_named(self, pattern: str) -> bool:
-        return bool(re.fullmatch(rf"(?:{pattern})(?:\.gz|\.bz2|\.xz)?", self.name, re.IGNORECASE))
+    def is_named(self, *patterns: str) -> bool:
+        """Whether a shell pattern fits the name, in any letter case and with or without `.gz`."""
+        name = re.sub(r"\.(gz|bz2|xz)$", "", self.name.lower())
+        return any(fnmatchcase(name, pattern) for pattern in patterns)
 
     def sibling(self, name: str) -> "File":
         """The table of that name in the same folder."""
         for file in self.beside():
-            if file.is_named(re.escape(name)):
+            if file.is_named(name):
                 file.progress = self.progress
                 return file
         raise InputError(f"{self.label}: the table '{name}' is missing; it belongs in the same folder")

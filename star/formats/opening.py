@@ -23,11 +23,10 @@ _Member = tuple[str, int, Callable[[], Any]]  # path, size, opener
 
 
 class Source(NamedTuple):
-    """What a path holds. `lone` is a file that was named itself, not found in a folder or archive."""
+    """What a path holds."""
 
     label: str
     files: list[File]
-    lone: bool = False
 
 
 @contextmanager
@@ -83,7 +82,7 @@ def _unpack(file: File, stack: ExitStack) -> Source:
     elif file.start[257:263] in (b"ustar\0", b"ustar "):
         list_members = _tar_members
     else:
-        return Source(file.label, [file], lone=True)
+        return Source(file.label, [file])
     content = decompressed(stack.enter_context(file.open_stored()))
     return Source(file.label, _members(file.label, list_members(file, content)))
 

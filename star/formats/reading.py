@@ -12,7 +12,7 @@ from star.formats.registry import FORMATS, Format
 
 __all__ = ["FORMATS", "choose", "read"]
 
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ue000-\uf8ff]")  # the last range is binary read as UTF-16
 
 
 def read(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Record]:  # noqa: B008
@@ -41,26 +41,29 @@ def read(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Record]: 
 def choose(source: Source, name: str | None = None) -> tuple[File, Format]:
     """The file to read and its format, which is the named one if a name is given."""
     formats = [FORMATS[name]] if name else list(FORMATS.values())
-    if not source.lone:
+    if len(source.files) != 1:
         return _choose_member(source, formats)
     file = source.files[0]
-    format_ = _recognise(file, formats)
-    if format_ is None and (fault := _fault(file)):
+    if fault := _fault(file.head):
         raise InputError(f"{file.label}: {fault}")
-    if format_ := format_ or (formats[0] if name else None):
+    if format_ := formats[0] if name else _recognise(file, formats):
         return file, format_
-    if any(format_.others and file.is_named(format_.others) for format_ in formats):
-        raise InputError(f"{file.label}: this is one table of a data set; name the folder that holds it")
+    for format_ in formats:
+        if file.is_named(*format_.others):
+            raise InputError(
+                f"{file.label}: one table of a data set; name the folder that also holds '{format_.main[0]}'"
+            )
+    if file.head.lstrip().startswith(("[", "{")):
+        raise InputError(f"{file.label}: JSON in an unknown layout; write one post a line (JSON Lines)")
     raise InputError(f"{file.label}: format not recognised; --format takes {', '.join(FORMATS)}")
 
 
 def _recognise(file: File, formats: list[Format]) -> Format | None:
     head = file.head
-    return None if _fault(file) else next((format_ for format_ in formats if format_.recognises(head)), None)
+    return None if _fault(head) else next((format_ for format_ in formats if format_.recognises(head)), None)
 
 
-def _fault(file: File) -> str:
-    head = file.head
+def _fault(head: str) -> str:
     if not head.strip():
         return "the file is empty"
     if len(_BINARY.findall(head)) > 2 + len(head) // 50:
@@ -70,21 +73,23 @@ def _fault(file: File) -> str:
 
 def _choose_member(source: Source, formats: list[Format]) -> tuple[File, Format]:
     """A data set's main table, else the one file of a known format."""
-    data_sets = [format_ for format_ in formats if format_.main]
-    mains = [(file, f) for file in source.files for f in data_sets if file.is_named(f.main)]
-    found = [(file, format_) for file, format_ in mains if _recognise(file, [format_])]
-    if not found:
-        singles = [format_ for format_ in formats if not format_.main]
-        found = [(file, f) for file in source.files if (f := _recognise(file, singles))]
-    found = found or mains[:1]  # its reader says best what is wrong with it
+    mains = [(file, f) for f in formats for name in f.main for file in source.files if file.is_named(name)]
+    by_folder: dict[tuple[str, Format], File] = {}
+    for file, format_ in mains:
+        if _recognise(file, [format_]):
+            by_folder.setdefault((file.label.removesuffix(file.name), format_), file)
+    singles = [format_ for format_ in formats if not format_.main]
+    found = [(file, format_) for (_, format_), file in by_folder.items()]
+    found = found or [(file, f) for file in source.files if (f := _recognise(file, singles))]
     if len(found) == 1:
         return found[0]
     if found:
         names = ", ".join(file.label.removeprefix(source.label + "/") for file, _ in found[:5])
         raise InputError(f"{source.label}: holds {len(found)} files of posts ({names}); name one of them")
-    for format_ in data_sets:
-        if any(file.is_named(format_.others) for file in source.files):
-            raise InputError(f"{source.label}: the table '{format_.main}' is missing")
-    if len(source.files) == 1:
-        return choose(source._replace(lone=True), formats[0].module if len(formats) == 1 else None)
+    for format_ in formats:
+        if any(file.is_named(*format_.others) for file in source.files):
+            for main in mains:
+                if main[1] is format_:
+                    return main  # its reader says best what is wrong with it
+            raise InputError(f"{source.label}: the table '{format_.main[0]}' is missing")
     raise InputError(f"{source.label}: holds no file in a known format ({', '.join(FORMATS)})")
