@@ -21,7 +21,7 @@ from star.formats.decoding import as_text
 
 MAX_BYTES = 8 * 2**30
 MAX_EXPANSION = 200  # real data shrinks to about a tenth
-ALWAYS_UNPACKED_BYTES = 64 * 2**20
+ALWAYS_UNPACKED_BYTES = 32 * 2**20
 MAX_LINE = 16 * 2**20
 HEAD_BYTES = 64 * 2**10
 
@@ -142,9 +142,10 @@ class File:
                 nonlocal total
                 chunk: bytes = content.read1(size)
                 total += len(chunk)
-                check_size(self.label, total, self.size or total)
+                used = stored.tell() if self.size else total
+                check_size(self.label, total, used)
                 if bar is not None:
-                    bar.update((stored.tell() if self.size else total) - bar.n)
+                    bar.update(used - bar.n)
                 return chunk
 
             yield io.BufferedReader(Chunks(read))
