@@ -15,6 +15,7 @@ from star_crawler.markup import Document
 _TITLE_SEPARATOR = re.compile(r" [-–—/] |[|·•»«]|::?")
 _TITLE_PUNCTUATION = " .…!?¿"
 _BUTTON_CHARS = 60
+_MAX_CONTROLS = 200  # reading every label is quadratic where buttons nest
 _NOTICE_CHARS = 700  # a longer paragraph is prose, whatever it quotes
 
 # Sizes of a page's own text, in UTF-8 bytes, so that Chinese weighs about as much as its translation.
@@ -42,7 +43,8 @@ def _has_captcha(document: Document) -> bool:
 
 
 def _has_agree_button(document: Document) -> bool:
-    buttons = (tag for tag in document.controls if tag.name == "button" or tag.get("type") == "submit")
+    controls = document.controls[:_MAX_CONTROLS]
+    buttons = (tag for tag in controls if tag.name == "button" or tag.get("type") == "submit")
     labels = (f"{tag.get('value', '')} {next(tag.stripped_strings, '')}"[:_BUTTON_CHARS] for tag in buttons)
     return any(map(_AGREE.search, labels))
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bs4 import BeautifulSoup
+from bs4.builder._lxml import LXMLTreeBuilder
 from bs4.element import NavigableString, Tag
 
 from star_crawler.results import TEXT_CHARS, TITLE_CHARS, one_line
 
-_MAX_TAGS = 20_000  # parsing costs by the tag, and what we want comes early
-_TAG_START = re.compile(r"<[a-zA-Z!?]")
+_MAX_TAGS = 30_000  # opening and closing; parsing costs by the tag, and what we want comes early
+_TAG_START = re.compile(r"<[a-zA-Z!?/]")
 _CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "math", "iframe", "object", "title", "textarea"}
@@ -29,12 +30,18 @@ _INLINE = {"a", "abbr", "b", "cite", "code", "em", "font", "i", "kbd", "mark", "
 _INLINE |= {"strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
 
 
+class _ReadingBuilder(LXMLTreeBuilder):
+    def set_up_substitutions(self, tag: Tag) -> bool:
+        """Only writing a document needs these, and finding them takes quadratic time in a long meta tag."""
+        return False
+
+
 class Document:
     def __init__(self, html: str) -> None:
         if excess := next(islice(_TAG_START.finditer(html), _MAX_TAGS, None), None):
             html = html[: excess.start()]
         # With a doctype in front, Beautiful Soup does not warn that the text looks like XML or a file name.
-        soup = BeautifulSoup("<!doctype html>" + html, "lxml")
+        soup = BeautifulSoup("<!doctype html>" + html, builder=_ReadingBuilder)
         self.title = ""
         self.refresh = ""
         self.meta: dict[str, list[str]] = defaultdict(list)  # by name, in lower case and with dots for colons
@@ -62,9 +69,7 @@ class Document:
                     self.refresh = self.refresh or content
             elif tag.name == "script":
                 self.machinery.append(tag.get_text()[:500])
-            self.machinery += [
-                _attribute(tag, key)[:200] for key in ("id", "class", "src") if key in tag.attrs
-            ]
+            self.machinery += [_attribute(tag, key)[:200] for key in ("id", "class", "src") if key in tag.attrs]
 
     def _read_main(self, soup: Tag) -> None:
         """Read the narrowest part that the page marks as its content, unless that part is only a teaser."""

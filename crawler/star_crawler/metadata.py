@@ -48,9 +48,7 @@ def describe(url: str, document: Document) -> Page:
     authors = (name for value in document.values(*_AUTHORS) for name in value.split(";", _MAX_ITEMS))
     return Page(
         url=url,
-        title=one_line(
-            title or document.title or first("twitter.title", "og.title") or document.heading, TITLE_CHARS
-        ),
+        title=one_line(title or document.title or first("twitter.title", "og.title") or document.heading, TITLE_CHARS),
         description=one_line(first(*_ABSTRACTS, *_DESCRIPTIONS), TEXT_CHARS),
         keywords=split_keywords(v for name in _KEYWORDS + _KEYWORDS_OF_NEWS for v in document.values(name)),
         authors=distinct(name for name in authors if "://" not in name),
@@ -76,9 +74,7 @@ def distinct(items: Iterable[str]) -> tuple[str, ...]:
 
 def _doi(document: Document) -> str:
     """Only a DOI that the page gives as its own: one in the text may be a citation."""
-    values = (
-        one_line(unquote(value[:TITLE_CHARS]), TITLE_CHARS) for n in _DOIS for value in document.values(n)
-    )
+    values = (one_line(unquote(value[:TITLE_CHARS]), TITLE_CHARS) for n in _DOIS for value in document.values(n))
     return next((doi[1] for value in values if (doi := _DOI.fullmatch(value))), "")
 
 

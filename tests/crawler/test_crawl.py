@@ -76,13 +76,9 @@ def test_one_request_at_a_time_even_through_redirects(site, new_site):
 def test_retry_after_is_waited_for_once(site):
     site.route(
         "/a",
-        lambda request: request.answer(
-            "<title>A</title>", 429 if len(site.seen) == 2 else 200, Retry_After="1"
-        ),
+        lambda request: request.answer("<title>A</title>", 429 if len(site.seen) == 2 else 200, Retry_After="1"),
     )
-    results = [
-        result for _, result in start([site.url + "/a", site.serve("/b", status=503, Retry_After="0")])
-    ]
+    results = [result for _, result in start([site.url + "/a", site.serve("/b", status=503, Retry_After="0")])]
     assert site.paths == ["/robots.txt", "/a", "/a", "/b", "/b"]
     assert site.seen[2].time - site.seen[1].time >= 1
     assert (results[0].title, results[1].permanent) == ("A", False)

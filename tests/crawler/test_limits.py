@@ -16,6 +16,12 @@ def test_large_pages(site, get):
     assert get(site.serve("/", f"<script>{'x' * 5_000_000}</script><title>Late</title>")).title == "Late"
 
 
+def test_markup_that_is_costly_to_parse(site, get):
+    long_meta = f"<meta http-equiv=content-type content='{'&#10;' * 200_000}'>"
+    page = get(site.serve("/", f"<title>Odd</title>{long_meta}{'</x>' * 40_000}<p>Past the limit"))
+    assert (page.title, page.text) == ("Odd", "")
+
+
 def test_endless_body(site, get):
     assert get(site.stream("/", TITLED, b"words " * 10_000), total_seconds=600).title == "Came"
     assert site.hung_up.wait(5)
@@ -116,9 +122,7 @@ def test_a_cookie_comes_back_within_one_fetch_only(site, get):
     assert len(site.seen) == 4
 
 
-@pytest.mark.parametrize(
-    ("status", "permanent"), [(403, 1), (404, 1), (302, 1), (429, 0), (500, 0), (503, 0)]
-)
+@pytest.mark.parametrize(("status", "permanent"), [(403, 1), (404, 1), (302, 1), (429, 0), (500, 0), (503, 0)])
 def test_statuses(site, failure, status, permanent):
     error = failure(site.serve("/", status=status, Retry_After="soon"))
     assert str(error).startswith(f"site.test answered {status}")

@@ -34,9 +34,7 @@ def test_metadata_vocabularies(site, get, names):
     values = ("Folksonomies", "On tags.", "tagging; search", "Lee, Ann", "https://doi.org/10.1000/AB.1")
     tags = [*zip(names, values, strict=True), (names[3], "Roe, Bob")]
     key = "property" if names[0] == "og:title" else "name"
-    url = site.serve(
-        "/", "<title>Journal</title>" + "".join(f'<meta {key}="{n}" content="{v}">' for n, v in tags)
-    )
+    url = site.serve("/", "<title>Journal</title>" + "".join(f'<meta {key}="{n}" content="{v}">' for n, v in tags))
     authors = ("Lee, Ann", "Roe, Bob")
     assert get(url) == Page(url, "Folksonomies", "On tags.", ("tagging", "search"), authors, "10.1000/AB.1")
 
@@ -131,7 +129,5 @@ def test_pdf_falls_back_on_its_file_name(site, get, body):
 
 
 def test_pdf_named_by_its_header(site, get):
-    url = site.serve(
-        "/get", pdf(), kind="application/pdf", Content_Disposition='inline; filename="Atlas.pdf"'
-    )
+    url = site.serve("/get", pdf(), kind="application/pdf", Content_Disposition='inline; filename="Atlas.pdf"')
     assert get(url).title == "Atlas"
