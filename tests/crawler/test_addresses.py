@@ -15,7 +15,7 @@ NOT_PUBLIC = """
     fc00::1 fec0::1 ff0e::1 2001:db8::1 ::ffff:127.0.0.1 ::ffff:0.0.0.0 ::ffff:a00:1 ::10.0.0.1
     ::ffff:0:10.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::8.8.8.8 2002:7f00:1:: 2001:0:808:808::80ff:fffe
     2606:4700::5efe:10.0.0.1 nonsense
-""".split()  # noqa: SIM905
+""".split()
 
 
 def test_addresses_are_classified():
