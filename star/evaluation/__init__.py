@@ -1,0 +1,34 @@
+"""The evaluation lab: data, splits, runs of any method, metrics, reports and tuning."""
+
+from star.evaluation.custom import Recommender
+from star.evaluation.data import collection_posts, core_of_split, read_posts, read_split
+from star.evaluation.lab import Lab, evaluate, spec_of
+from star.evaluation.pcore import Core, p_core
+from star.evaluation.report import Report
+from star.evaluation.runs import Run, pool
+from star.evaluation.splits import Split, by_date, by_user, challenge_task, folds, leaking
+from star.evaluation.tuning import Tuning, tune
+
+__all__ = [
+    "Core",
+    "Lab",
+    "Recommender",
+    "Report",
+    "Run",
+    "Split",
+    "Tuning",
+    "by_date",
+    "by_user",
+    "challenge_task",
+    "collection_posts",
+    "core_of_split",
+    "evaluate",
+    "folds",
+    "leaking",
+    "p_core",
+    "pool",
+    "read_posts",
+    "read_split",
+    "spec_of",
+    "tune",
+]

@@ -1,0 +1,99 @@
+"""A report as one HTML page with no script and no outside file. It names no user, resource or tag."""
+
+import base64
+import io
+import json
+from html import escape
+
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from star.evaluation.tables import Json, Table, cautions, setting, tables
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+_DASHES = ("-", "--", ":", "-.")
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 62rem;
+       margin: 2rem auto; padding: 0 1rem }
+h1 { font-size: 1.6rem } h2 { font-size: 1.1rem; margin: 2rem 0 .4rem } p { margin: .2rem 0 }
+img { max-width: 100% } div { overflow-x: auto } code { overflow-wrap: anywhere }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .25rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #ddd }
+thead th { border-bottom: 2px solid #888; white-space: normal; vertical-align: bottom }
+tbody th { font-weight: normal }
+tr > :first-child { text-align: left; padding-left: 0 }
+.caution { background: #fff1d6; border-left: 4px solid #d55e00; padding: .5rem .8rem; margin-bottom: .8rem }
+.aside { color: #555; font-size: .9rem }
+"""
+
+
+def as_html(report: Json) -> str:
+    """The page for `Report.as_json()`. It has curves if the evaluation was run with them."""
+    accuracy, *others = map(_table, tables(report))
+    parts = [
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>STaR evaluation</title><style>{_STYLE}</style></head><body><h1>STaR evaluation</h1>",
+        *(f'<p class="caution">{escape(line)}</p>' for line in cautions(report)),
+        *(f"<p>{escape(line)}</p>" for line in setting(report)),
+        accuracy,
+        '<p class="aside">Precision divides by the tags given, recall by the post’s own tags, and F1 comes '
+        "from their means. An empty answer scores zero. Intervals are bootstrapped over test posts.</p>",
+        _curves(report) if "curve" in report["results"][0] else "",
+        *others,
+        "<h2>Parameters</h2>",
+        *(
+            f"<p>{escape(r['method'])}: <code>{escape(json.dumps(r['parameters']))}</code></p>"
+            for r in report["results"]
+        ),
+        f"<h2>To repeat it</h2><p>STaR {escape(report['version'])}, seed {report['seed']}, "
+        f"data <code>sha256:{escape(report['data']['sha256'])}</code></p></body></html>",
+    ]
+    return "\n".join(parts) + "\n"
+
+
+def _table(table: Table) -> str:
+    header = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in table.header)
+    rows = "".join(
+        f'<tr><th scope="row">{escape(name)}</th>{"".join(f"<td>{escape(cell)}</td>" for cell in cells)}</tr>'
+        for name, *cells in table.rows
+    )
+    return (
+        f"<h2>{escape(table.title)}</h2><div><table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>"
+    )
+
+
+def _curves(report: Json) -> str:
+    picture = io.BytesIO()
+    _plot(report["results"]).savefig(picture, format="svg", metadata={"Date": None})
+    return (
+        '<h2>Precision and recall</h2><img alt="Precision against recall, and F1 against the number of tags; '
+        'the tables below hold the same figures" '
+        f'src="data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}">'
+        '<p class="aside">A line follows a method asked for its best 1 to 10 tags; it stops short '
+        "where the method has no more to offer. Its diamond marks the answers scored under Accuracy.</p>"
+    )
+
+
+def _plot(results: list[Json]) -> Figure:
+    figure = Figure(figsize=(10, 4.2 + 0.25 * (len(results) // 3)), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    lines: list[Line2D] = []
+    for number, result in enumerate(results):
+        turn, colour = divmod(number, len(_COLOURS))
+        for axes, x, y, own_x in ((left, "recall", "precision", "recall"), (right, "k", "f1", "length")):
+            xs, ys = ([point[name] for point in result["curve"]] for name in (x, y))
+            (line,) = axes.plot(xs, ys, _DASHES[turn % len(_DASHES)], color=_COLOURS[colour], marker=".")
+            axes.plot(result[own_x], result[y], "D", color=_COLOURS[colour], ms=9, mec="white", zorder=3)
+        lines.append(line)
+    left.set(xlabel="recall", ylabel="precision", xlim=(0, None))
+    right.set(xlabel="number of tags", ylabel="F1", xticks=range(1, 11))
+    for axes in (left, right):
+        axes.set_ylim(0, min(axes.get_ylim()[1] * 1.05, 1.03))
+        axes.grid(alpha=0.3)
+        axes.spines[["top", "right"]].set_visible(False)
+    labels = [result["method"] for result in results]
+    legend = figure.legend(lines, labels, loc="outside lower center", ncols=3, frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure

@@ -1,0 +1,127 @@
+"""A report's words and tables, shared by the terminal and the HTML page."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from star.evaluation.uncertainty import RESAMPLES
+
+Json = dict[str, Any]
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def as_text(report: Json) -> str:
+    """The report for a terminal, from `Report.as_json()`."""
+    heading = "\n".join([*cautions(report), *setting(report)])
+    return "\n\n".join([heading, *map(_aligned, tables(report))])
+
+
+def cautions(report: Json) -> list[str]:
+    data = report["data"]
+    if not data["leaking"]:
+        return []
+    overlap = f"{data['test_posts_in_training']:,} of {data['test_posts']:,} test posts"
+    return [f"LEAKING: {overlap} are also training posts. These figures say nothing about new posts."]
+
+
+def setting(report: Json) -> list[str]:
+    data, limit = report["data"], report["limit"]
+    each = " in the first fold" if data["folds"] > 1 else ""
+    notes = list(data["notes"])
+    if data["test_posts_in_training"] and not data["leaking"]:
+        notes.append(f"test posts whose user and resource are also in training: {data['test_posts_in_training']:,}")
+    protocol = {
+        "frozen": "Frozen: nothing is learnt from test posts.",
+        "replay": "Replay: each test post is answered, then learnt.",
+    }[report["protocol"]]
+    length = "Each method chooses how many tags to give" if limit is None else f"Each is asked for {limit} tags"
+    return [
+        f"{data['test_posts']:,} test posts ({data['split']}), {data['train_posts']:,} training posts{each}.",
+        *(f"{note[0].upper()}{note[1:]}." for note in notes),
+        f"{protocol} {length}; the first {report['k']} count.",
+    ]
+
+
+def tables(report: Json) -> Iterator[Table]:
+    results, k = report["results"], report["k"]
+    yield _accuracy(results, k)
+    if len(results) > 1:
+        yield _differences(results, k)
+    yield _breakdown(results, k)
+    if "curve" in results[0]:
+        for metric, name in (("precision", "Precision"), ("recall", "Recall"), ("f1", "F1")):
+            yield Table(
+                f"{name} of the best 1 to 10 tags",
+                ["method", *(str(point["k"]) for point in results[0]["curve"])],
+                [[r["method"], *(f"{point[metric]:.3f}" for point in r["curve"])] for r in results],
+            )
+    yield _time(results, replay=report["protocol"] == "replay")
+
+
+def _accuracy(results: list[Json], k: int) -> Table:
+    header = [
+        "method",
+        f"P@{k}",
+        f"R@{k}",
+        f"F1@{k}",
+        "95% interval",
+        "MAP",
+        "MRR",
+        "nDCG",
+        "answered",
+        "tags",
+    ]
+    rows = [
+        [
+            r["method"],
+            *(f"{r[name]:.4f}" for name in ("precision", "recall", "f1")),
+            "{:.3f} to {:.3f}".format(*r["intervals"]["f1"]),
+            *(f"{r[name]:.3f}" for name in ("map", "mrr", "ndcg")),
+            f"{r['coverage']:.1%}",
+            f"{r['length']:.1f}",
+        ]
+        for r in results
+    ]
+    return Table("Accuracy", header, rows)
+
+
+def _differences(results: list[Json], k: int) -> Table:
+    rows = []
+    for result in results[1:]:
+        gap = result["difference"]
+        p = f"{gap['p']:.3f}" if gap["p"] * RESAMPLES > 2 else "<0.001"
+        rows.append([result["method"], f"{gap['f1']:+.4f}", "{:+.3f} to {:+.3f}".format(*gap["interval"]), p])
+    return Table(f"Against {results[0]['method']}, paired", ["method", f"F1@{k}", "95% interval", "p"], rows)
+
+
+def _breakdown(results: list[Json], k: int) -> Table:
+    groups = results[0]["breakdown"]
+    rows = [
+        [r["method"], *(f"{r['breakdown'][g]['f1']:.3f}" for g in groups), f"{r['mean_user_f1']:.3f}"] for r in results
+    ]
+    counts = ["(posts)", *(f"{group['posts']:,}" for group in groups.values()), ""]
+    return Table(f"F1@{k} by group", ["method", *groups, "mean of users"], [*rows, counts])
+
+
+def _time(results: list[Json], *, replay: bool) -> Table:
+    steps = ["fit", "answer", "update"] if replay else ["fit", "answer"]
+    rows = [
+        [r["method"], *(f"{r['seconds'][step]:,.2f} s" for step in steps), f"{r['posts_per_second']:,.0f}"]
+        for r in results
+    ]
+    return Table(
+        "Time (start-up and shared indexes count against the first method to need them)",
+        ["method", *steps, "answers/s"],
+        rows,
+    )
+
+
+def _aligned(table: Table) -> str:
+    rows = [table.header, *table.rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in rows)
+    return "\n".join([table.title, *lines])

@@ -1,0 +1,84 @@
+"""The search for a method's best parameters on a validation split."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from star.collection import Collection
+from star.errors import InputError
+from star.evaluation.lab import Lab, resolve
+from star.evaluation.metrics import CUTOFF, check_cutoff
+from star.evaluation.splits import Split
+from star.methods.base import Method
+from star.methods.registry import make_method
+
+MAX_COMBINATIONS = 10_000
+_SMALL_GRID = 50
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`trials` holds each setting's validation F1, in order. `best` is `start` unless one beat it."""
+
+    start: Method
+    best: Method
+    trials: dict[Method, float]
+
+
+def tune(
+    validation: Split,
+    method: str | Method,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    exhaustive: bool = False,
+    k: int = CUTOFF,
+    limit: int | None = None,
+    like: Collection | None = None,
+    on_trial: Callable[[Method, float], None] = lambda method, f1: None,
+) -> Tuning:
+    """Maximise F1@k over `grid`, by default the method's own.
+
+    A small grid, or any if `exhaustive`, is tried whole. Otherwise the search varies one parameter at a
+    time, keeping each gain, until a round brings none; that can end at a local peak.
+    """
+    check_cutoff(k)
+    best = start = resolve(method, like)
+    grid = start.grid if grid is None else grid
+    _check(start, grid)
+    combinations = math.prod(map(len, grid.values()))
+    if exhaustive and combinations > MAX_COMBINATIONS:
+        raise InputError(f"the grid has {combinations:,} combinations; the limit is {MAX_COMBINATIONS:,}")
+    groups = [list(grid)] if exhaustive or combinations <= _SMALL_GRID else [[name] for name in grid]
+    trials: dict[Method, float] = {}
+    with Lab(validation, like=like) as lab:
+
+        def score(candidate: Method) -> float:
+            if candidate not in trials:
+                trials[candidate] = lab.run(candidate, limit=limit).f1(k)
+                on_trial(candidate, trials[candidate])
+            return trials[candidate]
+
+        while True:
+            before = best
+            for names in groups:
+                settings = itertools.product(*(grid[name] for name in names))
+                others = [_changed(best, dict(zip(names, values, strict=True))) for values in settings]
+                best = max([best, *others], key=score)  # a tie keeps the earlier
+            if best == before:
+                return Tuning(start, best, trials)
+
+
+def _changed(method: Method, values: Mapping[str, Any]) -> Method:
+    return make_method(method.name, method.parameters(), **values)
+
+
+def _check(method: Method, grid: Mapping[str, Sequence[Any]]) -> None:
+    if not grid or not all(len(values) for values in grid.values()):
+        names = ", ".join(method.parameters())
+        advice = f"give values with --grid NAME=A,B for any of {names}" if names else "it has no parameters"
+        raise InputError(f"there is nothing to try for {method.name}: {advice}")
+    for name, values in grid.items():
+        for value in values:
+            _changed(method, {name: value})

@@ -1,0 +1,123 @@
+import json
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from star import Collection, Post
+from star.evaluation import collection_posts
+from star.store import writing
+from star.store.database import Database
+
+
+def test_figures_equal_the_referees_on_suggest_batch(star, posts, write, shared):
+    write("train.jsonl", [*posts[:40], replace(posts[3], tags=["Again"]), replace(posts[5], tags=[])])
+    test = [*posts[40:], posts[45], Post(title="garlic pasta", tags=["Cooking"]), Post(user="z", tags=["x"])]
+    write("test.jsonl", test)
+    star("index train.jsonl")
+    lines = map(json.loads, star("suggest --batch test.jsonl").stdout.splitlines())
+    measure = runpy.run_path(str(shared / "benchmark" / "score.py"))["measure"]
+    expected = measure([post.tags for post in test], [[s["tag"] for s in x["suggestions"]] for x in lines])
+    (result,) = json.loads(star("evaluate --train train.jsonl --test test.jsonl --json").stdout)["results"]
+    assert (result["precision"], result["recall"], result["f1"]) == pytest.approx(expected)
+    assert result["f1"] > 0.3
+
+
+def test_the_collection_is_evaluated_as_it_is_set_up_and_left_alone(star, posts, write):
+    write("posts.jsonl", posts)
+    star("index posts.jsonl")
+    with Collection("collection") as collection:
+        collection.save_method(collection.method("star:gamma=0.05"))
+        for user in "abcde":
+            collection.set_blocked(user, ["maps"])
+
+    def files():
+        return {path: path.read_bytes() for path in Path("collection").rglob("*") if path.is_file()}
+
+    before = files()
+    report = json.loads(star("evaluate --method star --replay --json --per-post each.jsonl").stdout)
+    assert files() == before
+    assert (report["data"]["test_posts"], report["results"][0]["parameters"]["gamma"]) == (12, 0.05)
+    lines = [json.loads(line) for line in Path("each.jsonl").read_text().splitlines()]
+    assert [line["tags"] for line in lines] == [post.tags for post in posts[48:]]
+    assert sum(line["recall"] for line in lines) / 12 == pytest.approx(report["results"][0]["recall"])
+    assert {"python", "maps"} & {s["tag"] for line in lines for s in line["suggestions"]} == {"python"}
+
+
+def test_crawled_text_stands_in_for_what_a_post_lacks(tmp_path):
+    with Collection(tmp_path) as collection:
+        collection.add([Post(user="a", url="https://example.org/", title="Mine", tags=["x"])], refresh=False)
+        database = Database(tmp_path)
+        writing.save_page(database, [1], "Crawled", "The page's words", None, False)
+        database.close()
+        assert [(p.title, p.text) for p in collection_posts(collection)] == [("Mine", "The page's words")]
+
+
+def test_the_hash_follows_the_posts_and_a_duplicate_cannot_cross_the_split(star, posts, write):
+    def data(name, posts):
+        return json.loads(star("evaluate --json --method star", write(name, posts)).stdout)["data"]
+
+    plain = data("a.jsonl", posts)
+    assert data("b.jsonl", [*posts, replace(posts[0], time=posts[-1].time)]) == plain
+    assert data("c.jsonl", [*posts[:-1], replace(posts[-1], tags=["x"])])["sha256"] != plain["sha256"]
+
+
+def test_leaks_and_cores_are_announced(star, posts, write):
+    write("posts.jsonl", posts)
+    assert star("evaluate posts.jsonl --method star --split leaking").stdout.startswith("LEAKING: 60 of 60")
+    assert "LEAKING" in star("evaluate --train posts.jsonl --test posts.jsonl --method star --json").stderr
+    shown = star("evaluate posts.jsonl --method star --core 3 --folds 2 --html report.html").stdout
+    assert "The 3-core (dropping tags) removed" in shown and "LEAKING" not in shown
+    assert "The 3-core" in Path("report.html").read_text()
+
+
+def test_tune_saves_the_best_and_never_chooses_by_the_test_posts(star, posts, write):
+    write("posts.jsonl", posts)
+    write("other.jsonl", [*posts[:48], *(replace(post, tags=["x"]) for post in posts[48:])])
+    star("index posts.jsonl")
+    search = "tune --method star:max_tags=1 --grid max_tags=1,3 --json"
+
+    def saved():
+        with Collection("collection") as collection:
+            return collection.method("star").max_tags
+
+    other = json.loads(star(search, "other.jsonl").stdout)
+    assert saved() == 4
+    own = json.loads(star(search).stdout)
+    assert saved() == own["parameters"]["max_tags"] == 3
+    assert own["trials"] == other["trials"]
+    assert own["test"]["after"] > other["test"]["after"] == 0
+    star("tune --method star --reset")
+    assert saved() == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("evaluate", "there is no collection"),
+        ("evaluate absent.jsonl", "absent.jsonl"),
+        ("evaluate p.jsonl --method stra", "unknown method 'stra': choose one of"),
+        ("evaluate p.jsonl --method star:alpha=2", "alpha must be a number from 0 to 1"),
+        ("evaluate p.jsonl --method absent.py:X", "name a class in an existing file"),
+        ("evaluate p.jsonl --limit 0", "limit must be"),
+        ("evaluate p.jsonl --since 2030-01-01", "no tagged test posts"),
+        ("evaluate p.jsonl --since soon", "is not a date"),
+        ("evaluate p.jsonl --core 50", "choose a lower --core"),
+        ("evaluate p.jsonl --split user --folds 3", "--folds does not go with --split user"),
+        ("evaluate p.jsonl --replay --sample 3", "leave out --sample"),
+        ("evaluate p.jsonl --per-post p.jsonl", "already an input"),
+        ("evaluate p.jsonl --html absent/r.html", "a folder that exists"),
+        ("evaluate --test p.jsonl", "--train and --test"),
+        ("evaluate --train p.jsonl --test p.jsonl --split user", "already a split"),
+        ("evaluate --train p.jsonl --test untagged.jsonl", "star challenge run"),
+        ("tune p.jsonl --method star --grid alpha=0,7", "alpha must be"),
+        ("tune p.jsonl --method star --grid delta=1", "no parameter 'delta'"),
+        ("challenge run p.jsonl --train p.jsonl", "has no content_id"),
+    ],
+)
+def test_bad_input_gets_one_line(star, posts, write, line, message):
+    write("p.jsonl", posts)
+    write("untagged.jsonl", [replace(posts[0], tags=[])])
+    (error,) = star(line, status=1).stderr.splitlines()
+    assert message in error
