@@ -23,7 +23,12 @@ class Batch:
     """
 
     def __init__(
-        self, knowledge: Knowledge, queries: Sequence[Query], *, before: Ints | None = None, depth: int | None = None
+        self,
+        knowledge: Knowledge,
+        queries: Sequence[Query],
+        *,
+        before: Ints | None = None,
+        depth: int | None = None,
     ) -> None:
         self._database, self._counts = knowledge.database, knowledge.counts
         self.queries, self.before, self.depth = queries, before, depth
@@ -44,7 +49,11 @@ class Batch:
         """The queries, with what is known of a resource standing in for a missing title."""
         described = list(self.queries)
         for i, (query, key) in enumerate(zip(self.queries, self.keys, strict=True)):
-            if not query.title and self.before is None and (known := reading.known_text(self._database, query.user, key)):
+            if (
+                not query.title
+                and self.before is None
+                and (known := reading.known_text(self._database, query.user, key))
+            ):
                 described[i] = replace(
                     query,
                     title=known.title,
@@ -82,6 +91,16 @@ class Batch:
         """One list of posts for each query."""
         values = np.zeros(len(self), np.int32) if values is None else values
         return self._counts.posts(facet, scopes, values, self.before, limit)
+
+    @cached_property
+    def resource_posts(self) -> Lists:
+        """The posts on each query's resource that its user may see."""
+        public, own = (self.posts(Facet.RESOURCE, scopes, self.resources) for scopes in (self.community, self.scopes))
+        private = self._counts.private.values[own.positions]
+        owners = np.concatenate([own.owners[private], public.owners])
+        order = owners.argsort(kind="stable")
+        positions = np.concatenate([own.positions[private], public.positions])
+        return Lists(positions[order], owners[order], np.bincount(owners, minlength=len(self)))
 
     def ages(self, queries: Ints, positions: Ints) -> Floats:
         """Seconds from each post to its query, stopping at zero. An undated post counts as from 1970."""

@@ -181,6 +181,14 @@ class Collection:
                 answers = answer(knowledge, method, batch, wishes)
             yield from answers
 
+    def related(self, tag: str, *, user: str | None = None, limit: int = 10) -> Answer:
+        """The tags that are used most like this one, scored by cosine."""
+        from star.related import related_tags
+
+        Wishes(limit=limit)
+        with self._current() as knowledge:
+            return Answer(related_tags(knowledge, tag, user or self.sole_user() or "", limit))
+
     def find(self, user: str, *, url: str = "", resource: str = "") -> Post | None:
         """The user's stored post on a resource."""
         with self._lock:
@@ -210,14 +218,19 @@ class Collection:
             writing.save_setting(self._database, BLOCKED_SETTING, Query(chosen=tags).chosen, user)
 
     def crawl(
-        self, *, user: str | None = None, retry: bool = False, allow_private: bool = False, limit: int | None = None
+        self,
+        *,
+        user: str | None = None,
+        retry: bool = False,
+        allow_private: bool = False,
+        limit: int | None = None,
     ) -> Iterator[tuple[str, str | None, int]]:
         """Fetch pages for the posts that lack text, storing each as it comes, so a stopped crawl resumes.
 
         Yields each address, its failure if any, and how many addresses this crawl has in all.
         """
         with self._lock:
-            waiting = dict(islice(reading.uncrawled(self._database, user, retry).items(), limit))
+            waiting = dict(islice(reading.uncrawled(self._database, user, retry or allow_private).items(), limit))
         for url, title, text, failure, permanent in pages.crawled(list(waiting), allow_private=allow_private):
             with self._lock:
                 writing.save_page(self._database, waiting[url], title, text, failure, permanent)

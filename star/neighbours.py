@@ -50,7 +50,10 @@ class ResourceIndex:
                 others = counts.posts(Facet.RESOURCE, np.full(len(resources), COMMUNITY), resources)
                 changed = np.concatenate([changed, others.positions])
             changed = np.unique(changed)
-            wanted, held = self._indexable(changed[counts.live.values[changed]]), changed[index.holds(changed)]
+            wanted, held = (
+                self._indexable(changed[counts.live.values[changed]]),
+                changed[index.holds(changed)],
+            )
             index.remove(self._documents(np.setdiff1d(held, wanted)))
             index.add(self._documents(np.setdiff1d(wanted, held)))
             self._seen_posts, self._seen_removals = len(counts), len(counts.removed)
@@ -66,7 +69,8 @@ class ResourceIndex:
         columns = (counts.id.values[public], counts.time.values[public], ~counts.titled.values[public])
         resources = counts.resource.values[public]
         order = np.lexsort((*columns, resources))
-        return public[order[places(resources[order]) == 0]]
+        first: Ints = public[order[places(resources[order]) == 0]]
+        return first
 
     def _scopes(self, positions: Ints) -> Ints:
         return scope_of(self._counts.user.values[positions]) if self._personal else np.full(len(positions), COMMUNITY)

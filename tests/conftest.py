@@ -1,6 +1,11 @@
+from datetime import datetime
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from star import Collection, Post
+from star.cli.main import star as commands
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +15,40 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture
+def collection(tmp_path):
+    with Collection(tmp_path / "collection") as opened:
+        yield opened
+
+
+@pytest.fixture
+def star(tmp_path):
+    """Runs the command line in this process, on the `collection` fixture's folder."""
+
+    def run(*arguments, status=0, input=None):
+        environment = {"STAR_COLLECTION": str(tmp_path / "collection")}
+        result = CliRunner().invoke(commands, list(map(str, arguments)), input, environment, False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def random_post():
+    """Makes posts from few users, pages, words and times, so that replacements and ties are common."""
+    words = "maps rust python search bread soup bike travel async index graph paper music film".split()
+
+    def make(random, users=4, pages=25):
+        return Post(
+            user=f"u{random.randrange(users)}",
+            url=f"https://h{(page := random.randrange(pages)) % 3}.example/{page}",
+            title=" ".join(random.choices(words, k=random.randrange(6))),
+            tags=[random.choice([tag, tag, tag.title()]) for tag in random.sample(words, random.randrange(4))],
+            time=random.choice([None, *(datetime(2020, 1, day) for day in range(1, 9))]),
+            private=random.random() < 0.25,
+        )
+
+    return make

@@ -12,7 +12,7 @@ MAX_CHARACTERS = 100_000
 
 # Lucene's English stop words.
 STOP_WORDS = frozenset(
-    "a an and are as at be but by for if in into is it no not of on or such that the their then there these "  # noqa: SIM905
+    "a an and are as at be but by for if in into is it no not of on or such that the their then there these "
     "they this to was will with".split()
 )
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from star_indexes import lucene
 from star_indexes.arrays import load_arrays, save_arrays
-from star_indexes.ragged import Bools, Floats, Ints, Ragged, best, offsets_of, pair, places, significant
+from star_indexes.ragged import Bools, Floats, Ints, Ragged, best, offsets_of, pair, places, significant, sums
 from star_indexes.scoring import Scoring
 from star_indexes.statistics import Documents, Statistics
 
@@ -20,6 +20,7 @@ MAX_TERMS = 1000
 
 _STATISTICS = "statistics.arrays"
 _SEARCHES_PER_TASK = 32
+_SEARCHERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "lucene")  # a search runs without the GIL
 
 Request = tuple[str, float | None, float]
 
@@ -155,7 +156,7 @@ class TextIndex:
         mean_lengths = statistics.lengths(scopes).clip(1) / sizes.clip(1)
         weights = counts * scoring.idf(live, sizes[owners])
         matches = scoring.own_match(counts, queries.lengths[owners], mean_lengths[owners])
-        own_scores = np.bincount(owners, weights * matches, len(queries))
+        own_scores = sums(owners, weights * matches, len(queries))
 
         kept = np.flatnonzero(live)
         if not len(kept):
@@ -168,7 +169,11 @@ class TextIndex:
         k1, b = scoring.rescaled(statistics.held_length / statistics.held_documents / mean_lengths)
         ends = offsets_of(np.bincount(owners[kept], minlength=len(queries))).tolist()
         return {
-            query: (" ".join(clauses[start:end]), None if scoring.classic else float(k1[query]), float(b[query]))
+            query: (
+                " ".join(clauses[start:end]),
+                None if scoring.classic else float(k1[query]),
+                float(b[query]),
+            )
             for query, (start, end) in enumerate(pairwise(ends))
             if end > start
         }, own_scores
@@ -177,8 +182,7 @@ class TextIndex:
         searches = [(query, count, k1, b) for query, k1, b in requests]
         tasks = [searches[i : i + _SEARCHES_PER_TASK] for i in range(0, len(searches), _SEARCHES_PER_TASK)]
         if len(tasks) > 1:
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:  # Lucene runs without the GIL
-                answers = list(chain.from_iterable(pool.map(self._reader.search, tasks)))
+            answers = list(chain.from_iterable(_SEARCHERS.map(self._reader.search, tasks)))
         else:
             answers = self._reader.search(searches)
         hits = list(chain.from_iterable(answers))

@@ -79,6 +79,4 @@ def declare(name: str, constructor: str | None = None, **methods: str) -> Any:
     }
     members |= {"__javaclass__": name, "__javaconstructor__": [(constructor, False)] if constructor else []}
     # Parameters of our own keep this class out of the register that autoclass answers from.
-    return jnius.MetaJavaClass.__new__(
-        jnius.MetaJavaClass, name, (jnius.JavaClass,), members, classparams=(__name__,)
-    )
+    return jnius.MetaJavaClass.__new__(jnius.MetaJavaClass, name, (jnius.JavaClass,), members, classparams=(__name__,))

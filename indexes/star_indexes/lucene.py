@@ -1,7 +1,8 @@
 """The few Lucene operations that an index needs. Documents are numbered in the order they were written."""
 
-from collections.abc import Iterable
-from functools import cache
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -17,8 +18,27 @@ _QUERY, _READER = f"L{_L}/search/Query;", f"L{_L}/index/IndexReader;"
 _DIRECTORY = f"L{_L}/store/Directory;"
 
 
-@cache
+# A pyjnius method remembers the last object it was looked up on, so threads must not call one at once.
+# Searching threads each declare their own classes; everything else takes turns.
+_this_thread = threading.local()
+_turn = threading.RLock()
+
+
 def _java() -> SimpleNamespace:
+    if not hasattr(_this_thread, "java"):
+        _this_thread.java = _declarations()
+    java: SimpleNamespace = _this_thread.java
+    return java
+
+
+@contextmanager
+def _taking_turns() -> Iterator[None]:
+    jvm.start()
+    with _turn:
+        yield
+
+
+def _declarations() -> SimpleNamespace:
     return SimpleNamespace(
         File=jvm.declare("java/io/File", f"({_STRING})V", toPath="()Ljava/nio/file/Path;"),
         MMapDirectory=jvm.declare(f"{_L}/store/MMapDirectory", "(Ljava/nio/file/Path;)V"),
@@ -48,15 +68,14 @@ def _java() -> SimpleNamespace:
 
 
 def _directory(folder: Path) -> Any:
-    jvm.start()
     return _java().MMapDirectory(_java().File(str(folder)).toPath())
 
 
 class Writer:
     """Appends documents of space-separated terms to a folder, or to memory."""
 
+    @_taking_turns()
     def __init__(self, folder: Path | None = None) -> None:
-        jvm.start()
         from pyserini.pyclass import JString, autoclass
 
         def lucene(name: str) -> Any:
@@ -87,9 +106,11 @@ class Writer:
     def write(self, texts: Iterable[str]) -> None:
         jvm.start()
         for text in texts:
-            self._field.setStringValue(text)
-            self._writer.addDocument(self._document)
+            with _turn:
+                self._field.setStringValue(text)
+                self._writer.addDocument(self._document)
 
+    @_taking_turns()
     def reopen(self) -> Any:
         """A reader of all that has been written. The previous one is closed."""
         previous = self._reader
@@ -98,8 +119,8 @@ class Writer:
             previous.close()
         return self._reader
 
+    @_taking_turns()
     def close(self) -> None:
-        jvm.start()
         if self._reader is not None:
             self._reader.close()
         self._writer.close()
@@ -108,21 +129,25 @@ class Writer:
 class Reader:
     """An index on disk, followed by the documents appended in this process."""
 
+    @_taking_turns()
     def __init__(self, folder: Path) -> None:
         directory = _directory(folder)
         self._stored = self._whole = _java().DirectoryReader.open(directory)
         self._appended: Writer | None = None
 
+    @_taking_turns()
     def append(self, texts: Iterable[str]) -> None:
         self._appended = self._appended or Writer()
         self._appended.write(texts)
-        previous, self._whole = self._whole, _java().MultiReader([self._stored, self._appended.reopen()], False)
+        previous, self._whole = (
+            self._whole,
+            _java().MultiReader([self._stored, self._appended.reopen()], False),
+        )
         if previous is not self._stored:
             previous.close()
 
     def search(self, requests: Iterable[tuple[str, int, float | None, float]]) -> list[list[dict[str, Any]]]:
         """Hits for each (query, count, k1, b). A k1 of None asks for classic scoring. Threads may share this."""
-        jvm.start()
         java = _java()
         searcher, parser = java.IndexSearcher(self._whole), java.QueryParser(_FIELD, java.analyzer)
         hits, current = [], None
@@ -134,8 +159,8 @@ class Reader:
             hits.append(orjson.loads(java.json.writeValueAsString(top))["scoreDocs"])
         return hits
 
+    @_taking_turns()
     def close(self) -> None:
-        jvm.start()
         if self._appended is not None:
             self._whole.close()
             self._appended.close()

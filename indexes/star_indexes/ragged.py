@@ -21,13 +21,20 @@ def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Every index of the given ranges, and the number of the range that it lies in."""
     owners = np.arange(len(starts)).repeat(lengths)
-    return np.arange(len(owners)) + (starts - lengths.cumsum() + lengths).repeat(lengths), owners
+    indices: Ints = np.arange(len(owners)) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return indices, owners
 
 
 def places(owners: Ints) -> Ints:
     """Each item's place within its run of equal owners, which are sorted: 5 5 8 gives 0 1 0."""
     sizes = np.bincount(owners)
-    return np.arange(len(owners)) - (sizes.cumsum() - sizes).repeat(sizes)
+    numbers: Ints = np.arange(len(owners)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return numbers
+
+
+def sums(owners: Ints, values: Floats | Ints | Bools, count: int = 0) -> Floats:
+    """Each owner's total, for at least `count` owners."""
+    return np.bincount(owners, values, count).astype(np.float64, copy=False)
 
 
 def best(owners: Ints, scores: Floats | Ints, limit: int | Ints, ties: Floats | Ints | None = None) -> Ints:

@@ -13,6 +13,7 @@ _MODULES = {
     "index": "posts",
     "suggest": "suggest",
     "block": "suggest",
+    "related": "related",
     "crawl": "crawl",
     "info": "info",
     "export": "posts",
@@ -39,7 +40,9 @@ class _Commands(click.Group):
         except StarError as error:
             raise click.ClickException(str(error)) from error
         except click.UsageError as error:
-            raise click.ClickException(f"{error.format_message()} See `{(error.ctx or ctx).command_path} --help`.") from error
+            raise click.ClickException(
+                f"{error.format_message()} See `{(error.ctx or ctx).command_path} --help`."
+            ) from error
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

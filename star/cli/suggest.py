@@ -17,8 +17,6 @@ from star.tags import tag_key
 if TYPE_CHECKING:
     from star.collection import Collection
 
-_NEIGHBOURS_SHOWN = 3
-
 
 @click.command()
 @click.argument("url", required=False)
@@ -112,7 +110,7 @@ def _batch_lines(
             yield next(answers).as_json()
 
 
-def print_answer(answer: Answer) -> None:
+def print_answer(answer: Answer, neighbours: int = 3) -> None:
     width = max((len(plain(tag)) for tag in answer.tags), default=0)
     for suggestion in answer:
         click.echo(f"{plain(suggestion.tag):<{width}}  {suggestion.score:#.3g}{'  new' if suggestion.new else ''}")
@@ -121,10 +119,10 @@ def print_answer(answer: Answer) -> None:
         # A page of the user's own is often in both indexes.
         pages = {(n.title, n.url or n.resource): n for n in reversed(suggestion.neighbours)}
         closest = sorted(pages.items(), key=lambda item: -item[1].similarity)
-        for page, neighbour in closest[:_NEIGHBOURS_SHOWN]:
+        for page, neighbour in closest[:neighbours]:
             click.echo(f"      {neighbour.similarity:.2f} {neighbour.index:<8} {plain('  '.join(page)).strip()}")
-        if len(closest) > _NEIGHBOURS_SHOWN:
-            click.echo(f"      and {len(closest) - _NEIGHBOURS_SHOWN} more")
+        if len(closest) > neighbours > 0:
+            click.echo(f"      and {len(closest) - neighbours} more")
 
 
 @click.command()

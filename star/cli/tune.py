@@ -46,7 +46,7 @@ def tune(
     as_json: bool,
     **where: Any,
 ) -> None:
-    """Search for a method's best parameters, and save them with the collection.
+    """Find a method's best parameters and save them.
 
     The search is scored on the newest of the training posts. The test posts, which `star evaluate` uses too,
     only check the result.

@@ -43,9 +43,10 @@ def read_result(path: Path, answers: Mapping[str, object], report: Callable[[Pro
     """The tags given for each post in `answers`. A line for another post, or a repeated one, is reported."""
     result: dict[str, list[str]] = {}
     for number, line in enumerate(_lines(path), 1):
-        if not line.strip():
+        words = line.replace('"', "").split()  # a spreadsheet's quotes; cleaning would drop a tag's too
+        if not words:
             continue
-        content_id, *tags = line.split()
+        content_id, *tags = words
         if line.strip().count("\t") > 1:
             report(Problem(f"{path}:{number}", "more than one tab: put spaces between the tags"))
         elif content_id not in answers:

@@ -23,6 +23,7 @@ def load_class(spec: str) -> type[Recommender]:
     file, _, name = spec.rpartition(":")
     if not Path(file).is_file():
         raise InputError(f"cannot load {spec}: name a class in an existing file, as in mine.py:MyMethod")
+    sys.path.append(str(Path(file).resolve().parent))  # for the modules that lie beside it
     source = importlib.util.spec_from_file_location(f"star_custom_{Path(file).stem}", file)
     assert source and source.loader
     module = sys.modules[source.name] = importlib.util.module_from_spec(source)

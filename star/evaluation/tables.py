@@ -38,7 +38,9 @@ def setting(report: Json) -> list[str]:
         "frozen": "Frozen: nothing is learnt from test posts.",
         "replay": "Replay: each test post is answered, then learnt.",
     }[report["protocol"]]
-    length = "Each method chooses how many tags to give" if limit is None else f"Each is asked for {limit} tags"
+    length = (
+        "Each method chooses how many tags to give" if limit is None else f"Each method is asked for its best {limit}"
+    )
     return [
         f"{data['test_posts']:,} test posts ({data['split']}), {data['train_posts']:,} training posts{each}.",
         *(f"{note[0].upper()}{note[1:]}." for note in notes),

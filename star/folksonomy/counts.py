@@ -63,7 +63,10 @@ class Folksonomy:
         self.time = Column(stored, "time", np.float64)  # seconds; minus infinity if undated
         self.user, self.resource, self.host = (Column(stored, n, np.int32) for n in ("user", "resource", "host"))
         self.private, self.titled, self.live = (Column(stored, n, bool) for n in ("private", "titled", "live"))
-        self.post_tags, self.post_terms = RaggedColumn(stored, "post_tags"), RaggedColumn(stored, "post_terms")
+        self.post_tags, self.post_terms = (
+            RaggedColumn(stored, "post_tags"),
+            RaggedColumn(stored, "post_terms"),
+        )
         self.spelling = Column(stored, "spelling", np.int32)  # parallel to post_tags; -1 if it is the key
 
         self.snapshot_size = len(self)
@@ -182,7 +185,10 @@ class Folksonomy:
         return Lists(positions[order], owners[order], old[2] + new[2] - gone)
 
     def _newest_first(self, positions: Ints, owners: Ints) -> Ints:
-        times, ids = self.time.values[max(self.snapshot_size - 1, 0) :], self.id.values[max(self.snapshot_size - 1, 0) :]
+        times, ids = (
+            self.time.values[max(self.snapshot_size - 1, 0) :],
+            self.id.values[max(self.snapshot_size - 1, 0) :],
+        )
         if (np.lexsort((ids, times)) == np.arange(len(ids))).all():  # the usual case, and far quicker
             return pair(owners, len(self) - positions).argsort(kind="stable")
         return np.lexsort((-self.id.values[positions], -self.time.values[positions], owners))

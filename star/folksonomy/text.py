@@ -32,7 +32,8 @@ class Described(Protocol):
 
 
 def _url_words(url: str) -> list[str]:
-    return [word for word in words(_PUNCTUATION.sub(" ", readable(url))) if word not in _URL_NOISE]
+    found = words(_PUNCTUATION.sub(" ", readable(url)))
+    return [word for word in found if word not in _URL_NOISE and not word.isdigit()]
 
 
 @dataclass(frozen=True)

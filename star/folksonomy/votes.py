@@ -1,11 +1,12 @@
 """Weighted posts to weighted tags: the step that every method shares."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from star.folksonomy.counts import Folksonomy
-from star_indexes.ragged import Bools, Floats, Ints, best, lookup, pair
+from star_indexes.ragged import Bools, Floats, Ints, best, lookup, pair, spans
 
 _DENSE_CELLS_PER_VOTE = 4
 
@@ -37,12 +38,20 @@ class Votes:
         tags, posts = counts.post_tags.values.gather(positions)
         return cls.summed(owners[posts], tags, weights[posts])
 
+    @classmethod
+    def total(cls, parts: Iterable["Votes"]) -> "Votes":
+        none = np.zeros(0, np.int64)
+        columns = zip((none, none, none), *((part.owners, part.tags, part.values) for part in parts), strict=True)
+        return cls.summed(*map(np.concatenate, columns))
+
     def __add__(self, other: "Votes") -> "Votes":
-        return Votes.summed(
-            np.concatenate([self.owners, other.owners]),
-            np.concatenate([self.tags, other.tags]),
-            np.concatenate([self.values, other.values]),
-        )
+        return Votes.total([self, other])
+
+    def repeated(self, sources: Ints) -> "Votes":
+        """Owner i gets the votes of owner `sources[i]`."""
+        starts = self.owners.searchsorted(sources)
+        indices, owners = spans(starts, self.owners.searchsorted(sources, "right") - starts)
+        return Votes(owners, self.tags[indices], self.values[indices])
 
     def valued(self, values: Floats) -> "Votes":
         return Votes(self.owners, self.tags, values)
@@ -66,3 +75,7 @@ class Votes:
 
     def at(self, owners: Ints, tags: Ints) -> Floats:
         return lookup(pair(self.owners, self.tags), self.values, pair(owners, tags))
+
+    def value(self, owner: int, tag: int) -> float:
+        start, end = self.owners.searchsorted([owner, owner + 1])
+        return float(self.values[start:end][self.tags[start:end] == tag].sum())

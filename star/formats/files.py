@@ -48,9 +48,7 @@ def check_size(label: str, size: int, packed_size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{label}: larger than the limit of {MAX_BYTES // 2**30} GiB; split it")
     if size > ALWAYS_UNPACKED_BYTES and size > MAX_EXPANSION * packed_size:
-        raise InputError(
-            f"{label}: unpacks to over {MAX_EXPANSION} times its size; if you trust it, unpack it first"
-        )
+        raise InputError(f"{label}: unpacks to over {MAX_EXPANSION} times its size; if you trust it, unpack it first")
 
 
 def decompressed(stream: IO[bytes]) -> IO[bytes]:
@@ -124,9 +122,7 @@ class File:
             text = as_text(content, start, newline)
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
-                    raise InputError(
-                        f"{self.label}:{number}: the line is over the limit of {MAX_LINE:,} characters"
-                    )
+                    raise InputError(f"{self.label}:{number}: the line is over the limit of {MAX_LINE:,} characters")
                 yield line
 
     @contextmanager

@@ -33,9 +33,7 @@ def read(file: File, options: ReadOptions) -> Iterator[Record]:
     items = yield from catalogue(item_table.rows("id", "title|name", "url"), "title", "url")
     if table.has("bookmarkID"):  # a page is known by its address, as in every other source
         items = {item: {**page, "resource": ""} if page["url"] else page for item, page in items.items()}
-    yield from tagged_posts(
-        file, _rows(table, tags), items, users=data_set.users, resources=data_set.resources
-    )
+    yield from tagged_posts(file, _rows(table, tags), items, users=data_set.users, resources=data_set.resources)
 
 
 def _rows(table: Table, tags: Catalogue) -> Iterator[Row | Problem]:

@@ -23,9 +23,7 @@ def rows(file: File) -> Iterator[tuple[int, list[str]]]:
         while _goes_on(parts[-1]):
             parts.append(next(lines, (0, ""))[1])
             if (size := size + len(parts[-1])) > MAX_LINE:
-                raise InputError(
-                    f"{file.label}:{number}: the row is over the limit of {MAX_LINE:,} characters"
-                )
+                raise InputError(f"{file.label}:{number}: the row is over the limit of {MAX_LINE:,} characters")
         yield number, _split("".join(parts).rstrip("\r\n"))
 
 

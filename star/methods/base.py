@@ -28,6 +28,11 @@ class Scores:
     why_empty: Callable[[int], str] = field(default=lambda _: "no tagged post has a bearing on this query")
 
 
+def because(reason: Callable[[float], str]) -> Callable[[int, int, Suggestion], None]:
+    """An explanation that follows from the score alone."""
+    return lambda _query, _tag, suggestion: suggestion.reasons.append(reason(suggestion.score))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method(ABC):
     name: ClassVar[str]

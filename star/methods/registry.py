@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 
 _CLASSES = {
     "star": "star.Star",
+    "knn": "knn.Knn",
+    "folkrank": "folkrank.FolkRank",
+    "adapted-pagerank": "folkrank.AdaptedPageRank",
+    "popular": "popular.Popular",
+    "popular-user": "popular.PopularByUser",
+    "popular-resource": "popular.PopularByResource",
+    "bll": "bll.Bll",
+    "bll-resource": "bll.BllWithResource",
 }
 METHOD_NAMES = tuple(_CLASSES)
 DEFAULT_METHOD = "star"

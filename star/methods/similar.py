@@ -11,7 +11,7 @@ from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.posts import Neighbour, Suggestion
 from star_indexes.index import MAX_TERMS, Hits
-from star_indexes.ragged import Bools, Floats, Ragged
+from star_indexes.ragged import Bools, Floats, Ragged, sums
 from star_indexes.scoring import Scoring
 
 
@@ -44,7 +44,7 @@ class Similar:
     @cached_property
     def total(self) -> Floats:
         """The sum of each query's similarities."""
-        return np.bincount(self.hits.queries, self.hits.similarities, len(self.batch)).astype(np.float64)
+        return sums(self.hits.queries, self.hits.similarities, len(self.batch))
 
     @cached_property
     def occurrences(self) -> Votes:

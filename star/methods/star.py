@@ -8,6 +8,7 @@ import numpy as np
 
 from star.batch import Batch
 from star.folksonomy.text import FIELDS
+from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.base import Method, Scores
 from star.methods.parameters import choice, number, several
@@ -28,7 +29,7 @@ class Star(Method):
     }
 
     alpha: float = number(0.3, 0, 1)
-    beta: float = number(0.1, 0, 1)
+    beta: float = number(0.05, 0, 1)
     gamma: float = number(0.2, 0, 1)
     neighbours: int = number(10, 1, 1000)
     max_tags: int = number(4, 1, 1000)
@@ -55,11 +56,10 @@ class Star(Method):
         # An index that did not answer gives up its weight to the other.
         weights = [w * (similar.total > 0) for w, similar in zip(self._weights.values(), close, strict=True)]
         total = np.sum(weights, axis=0)
-        first, *others = (
+        votes = Votes.total(
             similar.votes(similar.hits.similarities).scaled(weight / (total * similar.total).clip(1e-300))
             for similar, weight in zip(close, weights, strict=True)
         )
-        votes = sum(others, first)
         return Scores(
             votes.where(significant(votes.values) >= self.gamma),
             self.max_tags,

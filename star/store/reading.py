@@ -76,8 +76,7 @@ def resolve(database: Database, wanted: Description) -> str:
         return key
     return str(
         database.value(
-            f"SELECT key FROM posts WHERE {_AT_KEY} AND (user = ?2 OR NOT private)"
-            " ORDER BY user != ?2, key != ?1, key",
+            f"SELECT key FROM posts WHERE {_AT_KEY} AND (user = ?2 OR NOT private) ORDER BY user != ?2, key != ?1, key",
             (key, wanted.user),
         )
     )
@@ -115,7 +114,7 @@ def has_user(database: Database, user: str) -> bool:
 
 
 def uncrawled(database: Database, user: str | None, retry: bool) -> dict[str, list[int]]:
-    """The ids of posts that lack text, by web address. Addresses that failed for good count only on a retry."""
+    """The ids of posts that lack text, by web address. Those that failed for good count only on a retry."""
     by_page: dict[str, tuple[str, list[int]]] = {}
     for id, url in database.rows(
         f"""SELECT id, url FROM {_WITH_PAGES}

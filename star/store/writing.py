@@ -54,7 +54,8 @@ def write(database: Database, staged: Staged) -> Changes:
     changes = Changes(duplicates=staged.duplicates)
     with database.transaction("IMMEDIATE") as connection:
         any_stored = database.value("SELECT 1 FROM posts")
-        new, replaced = [], []
+        new: list[Row] = []
+        replaced: list[int] = []
         for row in staged.rows:
             found = any_stored and database.row(f"SELECT id, {COLUMNS} FROM posts WHERE key = ? AND user = ?", row[:2])
             stored = Row._make(found[1:]) if found else None

@@ -30,7 +30,7 @@ def test_a_result_line_wastes_no_place():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_hand_worked_score(star, encoding):
     Path("answers").write_text(tas([(1, "C++ web2.0 imported"), (2, "a b c f"), (3, "x"), (4, "public")]))
-    Path("result").write_text("1\tc C# nn java\r\n\r\n2\ta b x y z f\n2\tc\n8\tx\n", encoding=encoding)
+    Path("result").write_text('1\tc C# nn java\r\n\r\n"2"\t"a b x y z f"\n2\tc\n8\tx\n', encoding=encoding)
     result = star("challenge score result answers --json")
     scored = json.loads(result.stdout)
     assert (scored["precision"], scored["recall"], scored["f1"]) == pytest.approx((0.3, 1 / 3, 6 / 19))

@@ -92,9 +92,7 @@ def test_a_named_format_overrides_recognition(write, load):
         load(path, format="nope")
 
 
-@pytest.mark.parametrize(
-    "pack", [gzip.compress, lambda data: zipped({"a": data}), lambda data: tarred({"a": data})]
-)
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a": data}), lambda data: tarred({"a": data})])
 def test_too_much_expansion_is_refused(pack, write, load, monkeypatch):
     monkeypatch.setattr(files, "ALWAYS_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="over 200 times its size"):

@@ -54,9 +54,7 @@ def test_movielens_10m(write, load, tmp_path):
     ratings = write("ml/ratings.dat", "2::1::4.5::1000000000\n")
     write("ml/tags.dat", "2::1::c++::std:::1000000000\n")
     assert load(shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "ml")).posts == [
-        Post(
-            user="movielens-10m:2", resource="movielens:1", title="Alien: Two", tags=["c++::std:"], time=TIME
-        )
+        Post(user="movielens-10m:2", resource="movielens:1", title="Alien: Two", tags=["c++::std:"], time=TIME)
     ]
     with pytest.raises(InputError, match="not recognised"):
         load(ratings)
@@ -79,9 +77,7 @@ def test_real_movielens(shared, load):
 def test_hetrec_lastfm(write, load, tmp_path):
     write("tags.dat", 'tagID\ttagValue\r\n1\tmétal\r\n2\t"live\r\n'.encode("latin-1"))
     write("artists.dat", "id\tname\turl\tpictureURL\n5\tBjörk\thttp://example.org/b\t\n")
-    by_day = write(
-        "user_taggedartists.dat", "userID\tartistID\ttagID\tday\tmonth\tyear\n2\t5\t1\t1\t4\t2009\n"
-    )
+    by_day = write("user_taggedartists.dat", "userID\tartistID\ttagID\tday\tmonth\tyear\n2\t5\t1\t1\t4\t2009\n")
     rows = "".join(f"2\t{artist}\t{tag}\t1000000000000\n" for artist, tag in [(5, 1), (6, 1), (5, 2), (5, 3)])
     write("user_taggedartists-timestamps.dat", "userID\tartistID\ttagID\ttimestamp\n" + rows)
     result = load(tmp_path)
@@ -90,9 +86,7 @@ def test_hetrec_lastfm(write, load, tmp_path):
         Post(user="lastfm:2", tags=["métal", '"live'], time=TIME, **bjork),
         Post(user="lastfm:2", tags=["métal"], time=TIME, resource="lastfm:6"),
     ]
-    assert result.problems == [
-        ("user_taggedartists-timestamps.dat:5", "tag '3' has no row in 'tags.dat'", True)
-    ]
+    assert result.problems == [("user_taggedartists-timestamps.dat:5", "tag '3' has no row in 'tags.dat'", True)]
     assert load(by_day).posts[0].time == datetime(2009, 4, 1, tzinfo=UTC)
 
 
@@ -106,18 +100,14 @@ def test_hetrec_lastfm(write, load, tmp_path):
 def test_hetrec_pages_and_movies(item, table, user, key, write, load, tmp_path):
     write("tags.dat", "id\tvalue\n1\tmaps\n")
     write(f"{item}s.dat", table)
-    write(
-        f"user_tagged{item}s-timestamps.dat", f"userID\t{item}ID\ttagID\ttimestamp\n2\t5\t1\t1000000000000\n"
-    )
+    write(f"user_tagged{item}s-timestamps.dat", f"userID\t{item}ID\ttagID\ttimestamp\n2\t5\t1\t1000000000000\n")
     (post,) = load(tmp_path).posts
     assert (post.user, post.key, post.title, post.tags, post.time) == (user, key, "T", ["maps"], TIME)
 
 
 def test_citeulike(write, load):
     rows = [(42, "a|b"), (43, "no-tag"), (42, "c")]
-    result = load(
-        write("current", "".join(f"{id}|f3|2001-09-09 02:46:40+01|{tag}\n" for id, tag in rows) + "44|f3")
-    )
+    result = load(write("current", "".join(f"{id}|f3|2001-09-09 02:46:40+01|{tag}\n" for id, tag in rows) + "44|f3"))
     assert result.posts == [
         Post(user="citeulike:f3", resource="citeulike:42", tags=["a|b", "c"], time=TIME),
         Post(user="citeulike:f3", resource="citeulike:43", time=TIME),

@@ -1,0 +1,52 @@
+"""Base-level learning (Kowald et al. 2014): tags that the user has used often and lately."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from star.batch import Batch
+from star.folksonomy.counts import Facet
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.methods.base import Method, Scores, because
+from star.methods.parameters import number
+from star.methods.popular import resource_tags
+from star.posts import Suggestion
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bll(Method):
+    name: ClassVar[str] = "bll"
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = {"decay": (0.1, 0.25, 0.5, 0.75, 1.0)}
+
+    decay: float = number(0.5, 0, 10)
+
+    def _activations(self, knowledge: Knowledge, batch: Batch) -> Votes:
+        """The softmax of ln Σ (age + 1)^−decay, which is each sum's share."""
+        posts = batch.posts(Facet.ALL, batch.scopes)
+        weights = (batch.ages(posts.owners, posts.positions) + 1) ** -self.decay
+        return Votes.of_posts(knowledge.counts, posts.positions, posts.owners, weights).shares()
+
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
+        return Scores(
+            self._activations(knowledge, batch),
+            explain=because(lambda score: f"{score:.0%} of your tagging, weighted by how recent it is"),
+            why_empty=lambda _: "the user has no tagged posts",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BllWithResource(Bll):
+    name: ClassVar[str] = "bll-resource"
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = Bll.grid | {"user_weight": (0.2, 0.35, 0.5, 0.65, 0.8)}
+
+    user_weight: float = number(0.5, 0, 1)
+
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
+        own, others = self._activations(knowledge, batch), resource_tags(knowledge, batch).shares()
+        votes = own.valued(own.values * self.user_weight) + others.valued(others.values * (1 - self.user_weight))
+
+        def explain(query: int, tag: int, suggestion: Suggestion) -> None:
+            reasons = {"you have used it before": own, "this resource has been given it": others}
+            suggestion.reasons += [reason for reason, source in reasons.items() if source.value(query, tag)]
+
+        return Scores(votes.where(votes.values > 0), explain=explain)

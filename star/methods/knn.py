@@ -1,0 +1,106 @@
+"""Adapted k-nearest neighbours (Gemmell, Schimoler, Ramezani and Mobasher 2009)."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from star.batch import Batch
+from star.folksonomy.counts import Facet
+from star.folksonomy.projections import Projections, binary, tf_idf
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.methods.audiences import Audience, audience_of, audiences
+from star.methods.base import Method, Scores
+from star.methods.parameters import choice, number
+from star.posts import Suggestion
+from star_indexes.ragged import Floats, Ints, best, significant
+
+# A tagger with nothing in common still breaks ties, so a new user gets the resource's popular tags.
+_LEAST_SIMILARITY = 1e-6
+
+
+@dataclass(frozen=True)
+class _UserVectors:
+    matrix: sparse.csr_array
+    squares: Floats
+
+    def similarities(self, first: Ints, second: Ints, jaccard: bool) -> Floats:
+        """Cosine or Jaccard of pairs of rows. For weights, Jaccard is Tanimoto's extension."""
+        (rows, row_slots), (columns, column_slots) = (np.unique(x, return_inverse=True) for x in (first, second))
+        products = (self.matrix[columns] @ self.matrix[rows].T).toarray()[column_slots, row_slots]
+        a, b = self.squares[first], self.squares[second]
+        similarities: Floats = products / (a + b - products if jaccard else np.sqrt(a * b)).clip(1e-300)
+        return similarities
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knn(Method):
+    name: ClassVar[str] = "knn"
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = {
+        "k": (5, 10, 20, 50, 100),
+        "boost": (0.0, 0.005, 0.01, 0.025, 0.05, 0.075, 0.15),
+    }
+
+    k: int = number(50, 1, 100_000)
+    boost: float = number(0.05, 0, 1)
+    model: str = choice("ut", "ur", "ur+t", "urt", "hebbian-ut", "hebbian-ur")
+    weights: str = choice("tf", "binary", "tfidf")
+    similarity: str = choice("cosine", "jaccard")
+    features: int = number(20, 1, 1000)
+    seed: int = number(0, 0, 2**32)
+
+    def prepare(self, knowledge: Knowledge) -> None:
+        if len((public := audience_of(knowledge, None)).projections.tags):
+            self._vectors(public)
+
+    def _vectors(self, audience: Audience) -> _UserVectors:
+        return audience.model(("users", self.model, self.weights, self.features, self.seed), self._make_vectors)
+
+    def _make_vectors(self, projections: Projections) -> _UserVectors:
+        match self.model.removeprefix("hebbian-"):
+            case "ut":
+                matrix = projections.user_tag
+            case "ur":
+                matrix = projections.user_resource
+            case "ur+t":
+                matrix = sparse.hstack([projections.user_resource, projections.user_tag], format="csr")
+            case _:
+                matrix = projections.user_pair
+        if self.weights != "tf":
+            matrix = binary(matrix) if self.weights == "binary" else tf_idf(matrix)
+        if self.model.startswith("hebbian-"):
+            from star.folksonomy.hebbian import hebbian_features
+
+            matrix = sparse.csr_array(hebbian_features(matrix, self.features, seed=self.seed)[0])
+        return _UserVectors(matrix, (matrix * matrix).sum(axis=1))
+
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
+        counts, posts = knowledge.counts, batch.resource_posts
+        taggers = counts.user.values[posts.positions]
+        similarities = np.zeros(len(taggers))
+        for audience, queries in audiences(knowledge, batch):
+            numbers = audience.projections.users.numbers
+            askers = numbers(batch.users)[posts.owners]
+            pairs = np.flatnonzero(np.isin(posts.owners, queries) & (askers >= 0))
+            similarities[pairs] = self._vectors(audience).similarities(
+                askers[pairs], numbers(taggers[pairs]), self.similarity == "jaccard"
+            )
+        similarities = similarities.clip(_LEAST_SIMILARITY)
+        nearest = best(posts.owners, significant(similarities, 9), self.k, counts.users.ranks(taggers))
+        votes = Votes.of_posts(counts, posts.positions[nearest], posts.owners[nearest], similarities[nearest] / self.k)
+        used = counts.count(Facet.TAG, batch.scopes[votes.owners], votes.tags) > 0
+
+        def explain(query: int, tag: int, suggestion: Suggestion) -> None:
+            neighbours = posts.positions[nearest[posts.owners[nearest] == query]]
+            givers = np.count_nonzero(counts.post_tags.values.gather(neighbours)[0] == tag)
+            suggestion.reasons.append(f"used by {givers} of the {len(neighbours)} taggers most like you")
+            if self.boost and not suggestion.new:
+                suggestion.reasons.append("you have used it before")
+
+        return Scores(
+            votes.valued(votes.values + self.boost * used),
+            explain=explain,
+            why_empty=lambda _: "nobody has tagged this resource",
+        )

@@ -1,0 +1,71 @@
+"""The baselines: the most used tags overall, of the user, and of the resource. A score is a share of posts."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from star.batch import Batch
+from star.folksonomy.counts import COMMUNITY, Facet, scope_of
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.methods.base import Method, Scores, because
+from star_indexes.ragged import Ints
+
+
+def _tag_counts(knowledge: Knowledge, scopes: Ints, *, only_private: bool = False) -> tuple[Votes, Ints]:
+    """How often each scope's posts have each tag, and how many posts that is."""
+    counts = knowledge.counts
+    posts = counts.posts(Facet.ALL, scopes, np.zeros(len(scopes), np.int32))
+    kept = counts.private.values[posts.positions] | (not only_private)
+    positions, owners = posts.positions[kept], posts.owners[kept]
+    return Votes.of_posts(counts, positions, owners, np.ones(len(owners))), np.bincount(owners, minlength=len(scopes))
+
+
+def resource_tags(knowledge: Knowledge, batch: Batch) -> Votes:
+    """The share of each resource's taggers who used each tag."""
+    posts = batch.resource_posts
+    return Votes.of_posts(knowledge.counts, posts.positions, posts.owners, 1 / posts.sizes[posts.owners])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Popular(Method):
+    name: ClassVar[str] = "popular"
+
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
+        users, slots = np.unique(batch.users, return_inverse=True)
+        public, public_posts = knowledge.cached("tag counts", lambda: _tag_counts(knowledge, np.array([COMMUNITY])))
+        private, private_posts = _tag_counts(knowledge, scope_of(users), only_private=True)
+        leaders = public.top(batch.depth) if batch.depth else public
+        leaders = leaders.repeated(np.zeros(len(users), int))
+        candidates = private + leaders.valued(np.zeros(len(leaders.tags)))
+        totals = candidates.values + public.at(np.zeros_like(candidates.owners), candidates.tags)
+        votes = candidates.valued(totals / (public_posts + private_posts)[candidates.owners])
+        return Scores(votes.repeated(slots), explain=because(lambda score: f"on {score:.1%} of all posts"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopularByUser(Method):
+    name: ClassVar[str] = "popular-user"
+
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
+        scopes, slots = np.unique(batch.scopes, return_inverse=True)
+        votes, posts = _tag_counts(knowledge, scopes)
+        votes = votes.top(batch.depth) if batch.depth else votes
+        return Scores(
+            votes.scaled(1 / posts.clip(1)).repeated(slots),
+            explain=because(lambda score: f"on {score:.1%} of your posts"),
+            why_empty=lambda _: "the user has no tagged posts",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopularByResource(Method):
+    name: ClassVar[str] = "popular-resource"
+
+    def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
+        return Scores(
+            resource_tags(knowledge, batch),
+            explain=because(lambda score: f"{score:.0%} of those who tagged it used this"),
+            why_empty=lambda _: "nobody has tagged this resource",
+        )

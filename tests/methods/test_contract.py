@@ -1,0 +1,136 @@
+"""What every method promises."""
+
+import random
+from datetime import datetime
+
+import pytest
+
+from star import Collection, Post, Query
+from star.methods.registry import METHOD_NAMES
+
+NOW = datetime(2020, 2, 1)
+MAPS = {"url": "https://example.org/maps", "title": "Open maps", "time": NOW}
+
+
+@pytest.fixture(params=METHOD_NAMES)
+def method(request):
+    return request.param
+
+
+def answers(collection, queries, method, **wishes):
+    return [[(s.tag, s.new, s.score) for s in a] for a in collection.suggest_many(queries, method=method, **wishes)]
+
+
+def alike(expected):
+    return [[(tag, new, pytest.approx(score, rel=1e-3)) for tag, new, score in answer] for answer in expected]
+
+
+def seeded(collection, tags=("maps",)):
+    collection.add(Post(user=user, resource="other", title="Open maps", tags=tags, time=NOW) for user in "ab")
+    collection.add([Post(user="b", tags=tags, **MAPS)])
+
+
+def test_an_empty_collection_answers_with_a_note(collection, method):
+    answer = collection.suggest(resource="r1", method=method)
+    assert answer == []
+    assert answer.notes
+
+
+def test_an_unknown_user_gets_a_note_and_an_unknown_resource_an_answer(collection, method):
+    seeded(collection)
+    answer = collection.suggest(user="nobody", method=method, **MAPS)
+    assert "'nobody' has no posts" in answer.notes[0]
+    assert answer.tags[:1] == ([] if method in ("popular-user", "bll") else ["maps"])
+    answer = collection.suggest(user="a", resource="unknown", title="Open maps", method=method)
+    assert answer.tags[:1] == ([] if method in ("popular-resource", "knn") else ["maps"])
+
+
+def test_ties_go_by_tag(collection, method):
+    seeded(collection, ["pear", "Apple", "quince", "fig"])
+    assert collection.suggest(user="a", method=method, limit=3, **MAPS).tags == ["Apple", "fig", "pear"]
+
+
+def test_a_post_counts_from_the_moment_it_is_added(collection, method):
+    seeded(collection)
+    assert "gis" not in collection.suggest(user="a", method=method, **MAPS).tags
+    with Collection(collection.folder) as other:
+        seeded(other, ["gis"])
+    assert collection.suggest(user="a", method=method, **MAPS).tags[0] == "gis"
+
+
+def test_a_tag_comes_as_its_user_mostly_spells_it(collection, method):
+    seeded(collection, ["PYTHON"])
+    collection.add(Post(user="a", resource=str(i), tags=[tag]) for i, tag in enumerate(["Python", "python", "Python"]))
+    first = collection.suggest(user="a", method=method, **MAPS)[0]
+    assert (first.tag, first.new) == ("Python", False)
+
+
+def test_chosen_and_blocked_tags_are_left_out(collection, method):
+    seeded(collection, ["pear", "apple", "fig"])
+    collection.set_blocked("a", ["APPLE"])
+    assert collection.suggest(user="a", method=method, chosen=["Fig"], limit=1, **MAPS).tags == ["pear"]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, random_post):
+    """A collection after a random history, its posts, and queries of every kind."""
+    rng = random.Random(7)
+    with Collection(tmp_path_factory.mktemp("site")) as collection:
+        collection.add(random_post(rng) for _ in range(60))
+        queries = [random_post(rng, users=5, pages=30).as_query() for _ in range(40)]
+        for step in range(40):
+            post = random_post(rng)
+            if rng.random() < 0.3:
+                collection.forget(post.user, url=post.url)
+            else:
+                collection.add([post])
+            if step % 8 == 0:  # so that the indexes catch up in several steps
+                list(collection.suggest_many(queries[:1], method="star"))
+        yield collection, list(collection.posts()), queries
+
+
+def test_a_changed_collection_answers_as_a_fresh_one(site, collection, method):
+    changed, posts, queries = site
+    collection.add(posts)
+    expected = answers(collection, queries, method, limit=8)
+    assert any(expected)
+    assert answers(changed, queries, method, limit=8) == alike(expected)
+    with Collection(changed.folder) as reopened:
+        assert answers(reopened, queries, method, limit=8) == alike(expected)
+
+
+def test_other_users_private_posts_change_nothing(site, collection, method):
+    full, posts, queries = site
+    collection.add(post for post in posts if not post.private or post.user == "u1")
+    queries = [Query(user="u1", url=q.url, title=q.title, time=q.time) for q in queries]
+    assert answers(full, queries, method, limit=8) == alike(answers(collection, queries, method, limit=8))
+
+
+def test_a_batch_answers_as_single_queries_do(site, method):
+    collection, _, queries = site
+    singly = [answers(collection, [query], method)[0] for query in queries[:12]]
+    assert answers(collection, queries[:12] * 30, method) == alike(singly * 30)  # enough to be shared among threads
+
+
+def test_own_vocabulary(site, method):
+    collection, _, queries = site
+    every = answers(collection, queries, method, limit=100)
+    own = answers(collection, queries, method, limit=2, vocabulary="own")
+    assert own == alike([[s for s in answer if not s[1]][:2] for answer in every])
+
+
+def test_every_tag_has_a_reason(site, method):
+    collection, _, queries = site
+    assert all(s.reasons for a in collection.suggest_many(queries, method=method, explain=True) for s in a)
+
+
+def test_any_text_is_a_query(site, method):
+    texts = [
+        "",
+        " ",
+        'maps AND (rust OR "x"~2^3) *:* \\',
+        "😀\ud83d\0",
+        " ".join(f"maps w{i}" for i in range(25_000)),
+    ]
+    queries = [Query(user=user, title=text, text=text, url=text[:99]) for text in texts for user in ("u1", text[:9])]
+    assert len(answers(site[0], queries, method)) == len(queries)
