@@ -59,7 +59,7 @@ class _Graph:
         nodes = np.stack([self._tags + users, self._tags + self._users + resources], axis=1)
         extra = np.stack([(users >= 0) * self._users, (resources >= 0) * self._resources], axis=1)
         extra = (extra / (self._nodes + extra.sum(axis=1, keepdims=True))).astype(np.float32)
-        starts = np.arange(0, extra.size + 1, 2, np.int32)
+        starts = np.arange(0, extra.size + 1, 2, dtype=np.int32)
         weights = self._spread(
             sparse.csc_array((extra.ravel(), nodes.ravel().astype(np.int32), starts), (self._nodes, len(users)))
         )
@@ -87,7 +87,7 @@ class AdaptedPageRank(Method):
         return audience.model(("graph", self.damping, self.iterations), make)
 
     def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
-        parts = []
+        parts: list[Votes] = []
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # sparse products run without the GIL
             for audience, queries in audiences(knowledge, batch):
                 blocks = np.array_split(queries, math.ceil(len(queries) / _QUERIES_PER_BLOCK))
