@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import cgutils
+from numba.extending import intrinsic
 from scipy import sparse
 
 from star.batch import Batch
@@ -19,7 +23,8 @@ from star.methods.base import Method, Scores, because
 from star.methods.parameters import number
 from star_indexes.ragged import Floats, Ints
 
-_QUERIES_PER_BLOCK = 32  # one pass over the graph serves them all, and their weights stay in cache
+_QUERIES_PER_BLOCK = 32  # one pass over the graph serves them all, and their sums fit in vector registers
+_CACHE_LINE = 64
 _TOLERANCE = 1e-5
 
 
@@ -31,6 +36,46 @@ def transitions(projections: Projections) -> sparse.csr_array:
     return edges
 
 
+def _zero_block(nodes: int) -> Floats:
+    """Room for each node's weight in each query of a block. Each node's weights start on a cache line."""
+    size = nodes * _QUERIES_PER_BLOCK * 4
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    block: Floats = room[-room.ctypes.data % _CACHE_LINE :][:size].view(np.float32).reshape(nodes, -1)
+    return block
+
+
+@intrinsic
+def _multiply_row(_: Any, columns: Any, values: Any, block: Any, product: Any, row: Any, start: Any, end: Any) -> Any:
+    """product[row] = Σ values[i]·block[columns[i]] for i from start to end, on contiguous arrays.
+
+    Written as vector code because numba's loops and scipy's keep the sum in memory, which is 3 to 4 times as slow.
+    """
+
+    def generate(context: Any, code: Any, signature: Any, arguments: Any) -> None:
+        vector, lane = ir.VectorType(ir.FloatType(), _QUERIES_PER_BLOCK), ir.IntType(32)
+        arrays = zip(signature.args[:4], arguments[:4], strict=True)
+        columns, values, *blocks = (context.make_array(kind)(context, code, array).data for kind, array in arrays)
+        block, product = (code.bitcast(pointer, vector.as_pointer()) for pointer in blocks)
+        row, start, end = arguments[4:]
+        total = cgutils.alloca_once_value(code, vector(None))  # type: ignore[no-untyped-call]
+        with cgutils.for_range(code, end, start=start) as loop:
+            column, value = (code.load(code.gep(array, [loop.index])) for array in (columns, values))
+            value = code.insert_element(vector(None), value, lane(0))
+            repeated = code.shuffle_vector(value, value, ir.VectorType(lane, _QUERIES_PER_BLOCK)(None))
+            term = code.fmul(repeated, code.load(code.gep(block, [column]), align=4))
+            code.store(code.fadd(code.load(total), term), total)
+        code.store(code.load(total), code.gep(product, [row]), align=4)
+
+    return numba.void(columns, values, block, product, row, start, end), generate
+
+
+@numba.njit(cache=True, nogil=True)
+def _multiply(starts: Ints, columns: Ints, values: Floats, block: Floats, product: Floats) -> None:
+    """Fill `product` with the first rows of a float32 CSR matrix times a block."""
+    for row in range(len(product)):
+        _multiply_row(columns, values, block, product, row, starts[row], starts[row + 1])  # type: ignore[call-arg]
+
+
 class _Graph:
     """w ← d·A·w + (1−d)·p, from w = p. That is linear in p, so the uniform preference is spread only once."""
 
@@ -40,29 +85,27 @@ class _Graph:
         # Step k changes w by at most 2·dᵏ.
         self._steps = min(iterations, math.ceil(math.log(_TOLERANCE / 2, damping)))
         self._step = (transitions(projections) * damping).astype(np.float32)
-        self._last_step, self._by_column = self._step[: self._tags], self._step.tocsc()
         self._nodes = self._step.shape[0]
-        self._uniform = self._spread(sparse.csc_array(np.full((self._nodes, 1), 1 / self._nodes, np.float32)))[0]
+        self._uniform = self._spread(np.arange(self._nodes)[None], np.full((1, self._nodes), 1 / self._nodes))[0]
 
-    def _spread(self, preferences: sparse.csc_array) -> Floats:
-        """The tags' weights for each column of preferences: (1−d)·Σ (dA)ᵏp over k < K, plus (dA)ᴷp."""
-        earlier = preferences[: self._tags].toarray(order="C")
-        wave = (self._by_column @ preferences).toarray(order="C")
-        for step in range(2, self._steps + 1):
-            earlier += wave[: self._tags]
-            wave = (self._last_step if step == self._steps else self._step) @ wave
-        weights: Floats = np.ascontiguousarray(((1 - self._damping) * earlier + wave[: self._tags]).T)
-        return weights
+    def _spread(self, nodes: Ints, preferences: Floats) -> Floats:
+        """The tags' weights for each row of preferences, of which there may be a block's worth."""
+        step, cells = self._step, (nodes, np.arange(len(nodes))[:, None])
+        restart = ((1 - self._damping) * preferences).astype(np.float32)
+        weights, spare = _zero_block(self._nodes), _zero_block(self._nodes)
+        np.add.at(weights, cells, preferences)
+        for left in reversed(range(self._steps)):
+            _multiply(step.indptr, step.indices, step.data, weights, spare if left else spare[: self._tags])
+            weights, spare = spare, weights
+            np.add.at(weights, cells, restart)
+        return np.ascontiguousarray(weights[: self._tags, : len(nodes)].T)
 
     def tag_weights(self, users: Ints, resources: Ints, differential: bool) -> Floats:
         """A row for each query. A query's user has preference 1 + |U|, its resource 1 + |R|, every other node 1."""
         nodes = np.stack([self._tags + users, self._tags + self._users + resources], axis=1)
         extra = np.stack([(users >= 0) * self._users, (resources >= 0) * self._resources], axis=1)
         extra = (extra / (self._nodes + extra.sum(axis=1, keepdims=True))).astype(np.float32)
-        starts = np.arange(0, extra.size + 1, 2, dtype=np.int32)
-        weights = self._spread(
-            sparse.csc_array((extra.ravel(), nodes.ravel().astype(np.int32), starts), (self._nodes, len(users)))
-        )
+        weights = self._spread(nodes, extra)
         share = extra.sum(axis=1, keepdims=True)
         # With neither known the difference is zero throughout, so the uniform weights stand.
         weights += (1 - share - (differential & (share > 0))) * self._uniform
@@ -88,7 +131,7 @@ class AdaptedPageRank(Method):
 
     def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
         parts: list[Votes] = []
-        with ThreadPoolExecutor(os.cpu_count()) as pool:  # sparse products run without the GIL
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # the products run without the GIL
             for audience, queries in audiences(knowledge, batch):
                 blocks = np.array_split(queries, math.ceil(len(queries) / _QUERIES_PER_BLOCK))
                 parts += pool.map(partial(self._block, self._graph(audience), audience.projections, batch), blocks)
@@ -100,7 +143,8 @@ class AdaptedPageRank(Method):
         resources = projections.resources.numbers(batch.resources[queries])
         weights = graph.tag_weights(users, resources, self.differential)
         rank = max(weights.shape[1] - (batch.depth or weights.shape[1]), 0)
-        rows, tags = np.nonzero(weights >= np.partition(weights, rank, axis=1)[:, rank, None])
+        leading = np.flatnonzero(weights >= np.partition(weights, rank, axis=1)[:, rank, None])
+        rows, tags = np.divmod(leading, weights.shape[1])
         return Votes(queries[rows], projections.tags.ids[tags], weights[rows, tags])
 
 
