@@ -6,12 +6,13 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from eval.sets import collection_of, load, print_table
-from star import Post
+from star import Collection, Post
 from star.urls import readable
 from star_indexes import jvm
 
@@ -19,14 +20,18 @@ ROUNDS = 5
 
 
 class Plain:
-    """STaR as a short Pyserini script would have it. Searchers stay open, and tags are held in Python."""
+    """STaR as a short Pyserini script would have it. A searcher stays open once used; tags are held in Python."""
 
     def __init__(self, folder: Path, posts: Sequence[Post], users: set[str]) -> None:
         jvm.start()
         from pyserini.pyclass import autoclass
 
+        autoclass("org.apache.logging.log4j.core.config.Configurator").setRootLevel(
+            autoclass("org.apache.logging.log4j.Level").WARN
+        )
         self._indexer = autoclass("io.anserini.index.SimpleIndexer")
         self._searcher = autoclass("io.anserini.search.SimpleSearcher")
+        self._open: dict[Path, Any] = {}
         by_resource, by_user = defaultdict(list), defaultdict(list)
         for post in posts:
             by_resource[post.key].append(post)
@@ -35,22 +40,30 @@ class Plain:
         self._social = self._index(folder / "social", list(by_resource.values()))
         self._personal = {user: self._index(folder / f"{n}", own) for n, (user, own) in enumerate(by_user.items())}
 
-    def _index(self, folder: Path, resources: list[list[Post]]) -> tuple[Any, list[dict[str, float]]]:
+    def _index(self, folder: Path, resources: list[list[Post]]) -> tuple[Path, list[dict[str, float]]]:
         indexer = self._indexer(str(folder))
         for number, (first, *_) in enumerate(resources):
             contents = f"{first.title} {first.text} {readable(first.url).replace('.', ' ')}"
             indexer.addRawDocument(json.dumps({"id": str(number), "contents": contents}))
         indexer.close()
-        searcher = self._searcher(str(folder))
-        searcher.set_bm25(2.0, 0.75)
         uses = (Counter(tag for post in posts for tag in post.tags) for posts in resources)
-        return searcher, [{tag: n / len(p) for tag, n in used.items()} for used, p in zip(uses, resources, strict=True)]
+        return folder, [{tag: n / len(p) for tag, n in used.items()} for used, p in zip(uses, resources, strict=True)]
+
+    def _search(self, folder: Path, title: str) -> list[tuple[int, float]]:
+        if folder not in self._open:
+            self._open[folder] = self._searcher(str(folder))
+            self._open[folder].set_bm25(2.0, 0.75)
+        return [(int(hit.docid), hit.score) for hit in self._open[folder].search(title, 10)]
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
 
     def suggest(self, post: Post) -> list[str]:
         scores: dict[str, float] = defaultdict(float)
         answered = 0.0
         for weight, index in ((0.3, self._social), (0.7, self._personal.get(post.user))):
-            if index and (hits := [(int(hit.docid), hit.score) for hit in index[0].search(post.title, 10)]):
+            if index and (hits := self._search(index[0], post.title)):
                 answered += weight
                 total = sum(score for _, score in hits)
                 for number, score in hits:
@@ -71,17 +84,17 @@ def main(name: str = "lobsters") -> None:
     with collection_of(train) as collection, tempfile.TemporaryDirectory() as folder:
         collection.prepare("star")
         plain = Plain(Path(folder), train, {post.user for post in test})
-        rounds = [
-            (
-                rate(len(test), lambda: [plain.suggest(post) for post in test]),
-                rate(len(test), lambda: list(collection.suggest_many(queries, method="star"))),
-            )
-            for _ in range(ROUNDS)
-        ]
-    theirs, ours = map(median, zip(*rounds, strict=True))
-    print_table(
-        ["set", "plain, posts/s", "star, posts/s", "ratio"], [[name, round(theirs), round(ours), ours / theirs]]
-    )
+        rates: dict[str, list[tuple[float, float]]] = {"from closed indexes": [], "again, all indexes open": []}
+        for _ in range(ROUNDS):
+            with closing(plain), Collection(collection.folder) as opened:
+                for measured in rates.values():
+                    theirs = rate(len(test), lambda: [plain.suggest(post) for post in test])
+                    measured.append(
+                        (theirs, rate(len(test), lambda: list(opened.suggest_many(queries, method="star"))))
+                    )
+    medians = {case: [round(median(column)) for column in zip(*pairs, strict=True)] for case, pairs in rates.items()}
+    rows = ([case, theirs, ours, ours / theirs] for case, (theirs, ours) in medians.items())
+    print_table([name, "plain, posts/s", "star, posts/s", "ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -32,9 +32,7 @@ class Batch:
     ) -> None:
         self._database, self._counts = knowledge.database, knowledge.counts
         self.queries, self.before, self.depth = queries, before, depth
-        self.keys = [reading.resolve(self._database, query) for query in queries]
         self.users = self._counts.users.ids([query.user for query in queries])
-        self.resources = self._counts.resources.ids(self.keys)
         self.scopes = scope_of(self.users)
         self.community = np.full(len(queries), COMMUNITY)
 
@@ -45,15 +43,15 @@ class Batch:
         return None if self.before is None else self.before[queries]
 
     @cached_property
+    def resources(self) -> Ints:
+        return self._counts.resources.ids([reading.resolve(self._database, query) for query in self.queries])
+
+    @cached_property
     def described(self) -> list[Query]:
         """The queries, with what is known of a resource standing in for a missing title."""
         described = list(self.queries)
-        for i, (query, key) in enumerate(zip(self.queries, self.keys, strict=True)):
-            if (
-                not query.title
-                and self.before is None
-                and (known := reading.known_text(self._database, query.user, key))
-            ):
+        for i, query in enumerate(self.queries):
+            if not query.title and self.before is None and (known := reading.known_text(self._database, query)):
                 described[i] = replace(
                     query,
                     title=known.title,

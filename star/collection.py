@@ -157,7 +157,7 @@ class Collection:
     def _is_known(self, query: Query) -> bool:
         with self._lock:
             query = Query(user=query.user or self.sole_user() or "", url=query.url, resource=query.resource)
-            known = reading.known_text(self._database, query.user, reading.resolve(self._database, query))
+            known = reading.known_text(self._database, query)
         return bool(known and (known.title or known.text))
 
     def suggest_many(

@@ -1,5 +1,6 @@
 """One Lucene index that behaves as a stand-alone index for each of many scopes."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,8 +20,9 @@ MAX_TERMS = 1000
 """A longer query keeps its weightiest terms: Lucene takes 1,024 clauses."""
 
 _STATISTICS = "statistics.arrays"
-_SEARCHES_PER_TASK = 32
-_SEARCHERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "lucene")  # a search runs without the GIL
+_LEAST_PER_THREAD = 16
+_THREADS = min(os.cpu_count() or 1, 4)
+_SEARCHERS = ThreadPoolExecutor(_THREADS, "lucene")  # a search runs without the GIL
 
 Request = tuple[str, float | None, float]
 
@@ -180,7 +182,8 @@ class TextIndex:
 
     def _fetch(self, requests: list[Request], count: int) -> tuple[Ints, Ints, Floats]:
         searches = [(query, count, k1, b) for query, k1, b in requests]
-        tasks = [searches[i : i + _SEARCHES_PER_TASK] for i in range(0, len(searches), _SEARCHES_PER_TASK)]
+        step = max(_LEAST_PER_THREAD, math.ceil(len(searches) / _THREADS))
+        tasks = [searches[i : i + step] for i in range(0, len(searches), step)]
         if len(tasks) > 1:
             answers = list(chain.from_iterable(_SEARCHERS.map(self._reader.search, tasks)))
         else:

@@ -9,7 +9,8 @@ from typing import Any
 _OPTIONS = (
     "-Xrs",  # leave Ctrl-C to Python
     "-XX:+UseSerialGC",
-    "-Xms32m",
+    "-Xms48m",
+    "-Xmn24m",
     "-XX:-UsePerfData",
     "--enable-native-access=ALL-UNNAMED",
     f"-Djava.util.logging.config.file={os.devnull}",

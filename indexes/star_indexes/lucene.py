@@ -58,6 +58,7 @@ def _declarations() -> SimpleNamespace:
         BM25=jvm.declare(f"{_L}/search/similarities/BM25Similarity", "(FF)V"),
         Classic=jvm.declare(f"{_L}/search/similarities/ClassicSimilarity", "()V"),
         analyzer=jvm.declare(f"{_L}/analysis/core/WhitespaceAnalyzer", "()V")(),
+        Arrays=jvm.declare("java/util/Arrays", asList="static ([Ljava/lang/Object;)Ljava/util/List;"),
         # One call brings all hits back; reading them field by field costs ten times as much.
         json=jvm.declare(
             "com/fasterxml/jackson/databind/ObjectMapper",
@@ -150,14 +151,13 @@ class Reader:
         """Hits for each (query, count, k1, b). A k1 of None asks for classic scoring. Threads may share this."""
         java = _java()
         searcher, parser = java.IndexSearcher(self._whole), java.QueryParser(_FIELD, java.analyzer)
-        hits, current = [], None
+        found, current = [], None
         for query, count, k1, b in requests:
             if (k1, b) != current:
                 searcher.setSimilarity(java.Classic() if k1 is None else java.BM25(k1, b))
                 current = (k1, b)
-            top = searcher.search(parser.parse(query), count)
-            hits.append(orjson.loads(java.json.writeValueAsString(top))["scoreDocs"])
-        return hits
+            found.append(searcher.search(parser.parse(query), count))
+        return [top["scoreDocs"] for top in orjson.loads(java.json.writeValueAsString(java.Arrays.asList(found)))]
 
     @_taking_turns()
     def close(self) -> None:

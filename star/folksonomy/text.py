@@ -1,7 +1,7 @@
 """The indexed text of posts and queries, as term numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Protocol
@@ -36,6 +36,15 @@ def _url_words(url: str) -> list[str]:
     return [word for word in found if word not in _URL_NOISE and not word.isdigit()]
 
 
+def _fields(item: Described, wanted: Collection[str]) -> tuple[Sequence[str], ...]:
+    return (
+        words(item.title) if item.title and "title" in wanted else (),
+        words(item.text) if item.text and "text" in wanted else (),
+        words(" ".join(item.authors)) if item.authors and "authors" in wanted else (),
+        _url_words(item.url) if item.url and "url" in wanted else (),
+    )
+
+
 @dataclass(frozen=True)
 class Texts:
     """`words` lists every item's words in a row, stop words too, and the arrays run parallel to it."""
@@ -49,17 +58,16 @@ class Texts:
     STOP = -1
 
     @classmethod
-    def of(cls, items: Sequence[Described], vocabulary: Names, *, grow: bool = False) -> "Texts":
-        parts = [
-            part
-            for item in items
-            for part in (
-                words(item.title),
-                words(item.text) if item.text else (),
-                words(" ".join(item.authors)) if item.authors else (),
-                _url_words(item.url) if item.url else (),
+    def of(
+        cls, items: Sequence[Described], vocabulary: Names, fields: Collection[str] = FIELDS, *, grow: bool = False
+    ) -> "Texts":
+        """The given fields of each item, or all of its fields if those hold no term."""
+        parts: list[Sequence[str]] = []
+        for item in items:
+            own = _fields(item, fields)
+            parts += (
+                _fields(item, FIELDS) if len(fields) < len(FIELDS) and all(map(STOP_WORDS.issuperset, own)) else own
             )
-        ]
         every = list(chain.from_iterable(parts))
         distinct = [word for word in dict.fromkeys(every) if word not in STOP_WORDS]
         terms = stems(distinct)
@@ -68,15 +76,10 @@ class Texts:
         numbers = dict.fromkeys(STOP_WORDS, cls.STOP)
         for word, term, id in zip(distinct, terms, ids, strict=True):
             numbers[word] = id if id >= 0 else unknown.setdefault(term, cls.STOP - 1 - len(unknown))
-        owners, fields = np.divmod(np.arange(len(parts)).repeat(list(map(len, parts))), len(FIELDS))
-        return cls(len(items), every, owners, fields, np.fromiter(map(numbers.__getitem__, every), np.int32))
+        owners, in_field = np.divmod(np.arange(len(parts)).repeat(list(map(len, parts))), len(FIELDS))
+        return cls(len(items), every, owners, in_field, np.fromiter(map(numbers.__getitem__, every), np.int32))
 
-    def select(self, fields: Sequence[int] = (TITLE, TEXT, AUTHORS, URL)) -> Ragged:
-        """Each item's terms in the given fields, or in all fields if it has none there."""
+    def select(self) -> Ragged:
+        """Each item's terms."""
         kept = self.terms != self.STOP
-        if len(fields) < len(FIELDS):
-            wanted = np.zeros(len(FIELDS), bool)
-            wanted[list(fields)] = True
-            chosen = kept & wanted[self.fields]
-            kept = chosen | (kept & (np.bincount(self.owners[chosen], minlength=self.count) == 0)[self.owners])
         return Ragged.grouped(self.terms[kept], self.owners[kept], self.count)

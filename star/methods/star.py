@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from star.batch import Batch
-from star.folksonomy.text import FIELDS
+from star.folksonomy.text import FIELDS, Texts
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.base import Method, Scores
@@ -48,7 +48,7 @@ class Star(Method):
             knowledge.ensure_index(personal=personal)
 
     def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
-        terms = batch.texts.select([FIELDS.index(name) for name in set(self.fields.split("+"))])
+        terms = Texts.of(batch.described, knowledge.counts.terms, set(self.fields.split("+"))).select()
         scoring = Scoring(self.k1, self.b, self.scoring == "classic")
         found = [Similar.search(knowledge, batch, p, terms, self.neighbours, scoring) for p in self._weights]
         close = [similar.where(significant(similar.hits.similarities, 5) >= self.beta) for similar in found]

@@ -82,11 +82,11 @@ def resolve(database: Database, wanted: Description) -> str:
     )
 
 
-def known_text(database: Database, user: str, key: str) -> Evidence | None:
+def known_text(database: Database, wanted: Description) -> Evidence | None:
     """A post that describes the resource: a titled one if there is any, the user's own before a public one."""
     order = "iif(posts.title = '', ifnull(pages.title, ''), posts.title) = '', user != ?2, time, id"
     condition = f"key = ?1 AND (user = ?2 OR NOT private) ORDER BY {order} LIMIT 1"
-    return next(iter(list(_evidence(database, condition, (key, user)))), None)
+    return next(iter(list(_evidence(database, condition, (resolve(database, wanted), wanted.user)))), None)
 
 
 def find(database: Database, wanted: Description) -> Post | None:
