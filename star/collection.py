@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 
 from star import pages
 from star.answers import BLOCKED_SETTING, Wishes, answer
+from star.completion import completions
 from star.errors import InputError
 from star.knowledge import MAX_CHANGES, Knowledge
 from star.methods.base import Method
@@ -70,7 +71,7 @@ class Collection:
             self.refresh()
         return changes
 
-    def forget(self, user: str, *, url: str | None = None, resource: str | None = None) -> int:
+    def forget(self, user: str, *, url: str | None = None, resource: str | None = None, refresh: bool = True) -> int:
         """Delete the user's post on a resource or, if none is named, every trace of the user. Counts the posts."""
         wanted = Query(user=user, url=url or "", resource=resource or "")
         if not user:
@@ -83,8 +84,25 @@ class Collection:
             if whole and count:
                 self._knowledge.close()
                 self._knowledge.shelf.discard("*", None, self._database)
-        self.refresh()
+        if refresh:
+            self.refresh()
         return count
+
+    def retag(self, old: str, new: str, *, user: str | None = None, refresh: bool = True) -> int:
+        """Rename a tag, or merge it into another, in one user's posts or in all. Counts the posts changed."""
+        names = [Query(chosen=[tag]).chosen for tag in (old, new)]
+        if not all(names):
+            raise InputError("a tag cannot be empty")
+        with self._lock:
+            count = writing.retag(self._database, names[0][0], names[1][0], user)
+        if refresh:
+            self.refresh()
+        return count
+
+    def needs_refresh(self) -> bool:
+        """Whether `refresh` has slow work to do, which another process may then take on."""
+        with self._current() as knowledge:
+            return knowledge.counts.changes > MAX_CHANGES or self.method().is_due(knowledge)
 
     def refresh(self) -> None:
         """Make the default method ready to answer. Changes show at once without it; this keeps answers quick."""
@@ -100,14 +118,11 @@ class Collection:
         if isinstance(spec, Method):
             return make_method(spec.name, spec.parameters(), **parameters) if parameters else spec
         spec = spec or DEFAULT_METHOD
-        with self._lock:
-            saved = reading.setting(self._database, f"method.{parse_spec(spec)[0]}")
-        return make_method(spec, saved, **parameters)
+        return make_method(spec, self.setting(f"method.{parse_spec(spec)[0]}"), **parameters)
 
     def save_method(self, method: Method) -> None:
         """Make these parameters the collection's defaults for the method."""
-        with self._lock:
-            writing.save_setting(self._database, f"method.{method.name}", method.parameters())
+        self.save_setting(f"method.{method.name}", method.parameters())
 
     def suggest(
         self,
@@ -189,6 +204,18 @@ class Collection:
         with self._current() as knowledge:
             return Answer(related_tags(knowledge, tag, user or self.sole_user() or "", limit))
 
+    def complete(self, prefix: str, *, user: str | None = None, limit: int = 10) -> Answer:
+        """The user's tags that start so, then the community's. The score is the number of uses."""
+        Wishes(limit=limit)
+        asked = Query(user=user or self.sole_user() or "", title=prefix)
+        with self._current() as knowledge:
+            return Answer(completions(knowledge.counts, asked.title, asked.user, limit))
+
+    def backlog(self, user: str, *, offset: int = 0, limit: int = 50) -> tuple[list[Post], int]:
+        """Some of the user's untagged posts, newest first, and how many there are."""
+        with self._lock:
+            return reading.backlog(self._database, user, offset, limit)
+
     def find(self, user: str, *, url: str = "", resource: str = "") -> Post | None:
         """The user's stored post on a resource."""
         with self._lock:
@@ -208,14 +235,21 @@ class Collection:
         with self._current() as knowledge:
             return overview(knowledge)
 
+    def setting(self, name: str, user: str = "") -> Any:
+        """A JSON value kept for one user, and forgotten with them, or for the whole collection. None if unset."""
+        with self._lock:
+            return reading.setting(self._database, name, user)
+
+    def save_setting(self, name: str, value: Any, user: str = "") -> None:
+        with self._lock:
+            writing.save_setting(self._database, name, value, user)
+
     def blocked(self, user: str) -> list[str]:
         """The tags that are never suggested to the user."""
-        with self._lock:
-            return list(reading.setting(self._database, BLOCKED_SETTING, user) or [])
+        return list(self.setting(BLOCKED_SETTING, user) or [])
 
     def set_blocked(self, user: str, tags: Sequence[str]) -> None:
-        with self._lock:
-            writing.save_setting(self._database, BLOCKED_SETTING, Query(chosen=tags).chosen, user)
+        self.save_setting(BLOCKED_SETTING, Query(chosen=tags).chosen, user)
 
     def crawl(
         self,

@@ -56,6 +56,11 @@ class Names:
             ids |= numbered
         return np.fromiter(map(ids.__getitem__, names), np.int32, len(names))
 
+    def starting_with(self, prefix: str) -> Ints:
+        start, end = (bisect_left(self._sorted_ids, p, key=self.__getitem__) for p in (prefix, prefix + "\U0010ffff"))
+        later = [id for name, id in self._later_ids.items() if name.startswith(prefix)]
+        return np.concatenate([self._sorted_ids[start:end], np.array(later, np.int32)])
+
     def ranks(self, ids: Ints) -> Floats:
         """Numbers that sort these ids as their names do."""
         ranks = np.empty(len(ids))

@@ -46,6 +46,10 @@ class Method(ABC):
     def parameters(self) -> dict[str, Any]:
         return asdict(self)
 
+    def is_due(self, knowledge: Knowledge) -> bool:
+        """Whether the collection has outgrown what `prepare` fitted."""
+        return False
+
     def prepare(self, knowledge: Knowledge) -> None:  # noqa: B027
         """Do the slow work that answers need, so that no suggestion has to."""
 

@@ -103,6 +103,15 @@ def posts(database: Database, user: str | None) -> Iterator[Post]:
         yield post_of(Row._make(row))
 
 
+def backlog(database: Database, user: str, offset: int, limit: int) -> tuple[list[Post], int]:
+    """Some of the user's untagged posts, newest first, and how many there are."""
+    untagged = f"FROM posts WHERE user = ? AND tags = '{NO_ITEMS}'"
+    rows = database.rows(
+        f"SELECT {COLUMNS} {untagged} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?", (user, limit, offset)
+    )
+    return [post_of(Row._make(row)) for row in rows], database.value(f"SELECT count(*) {untagged}", [user])
+
+
 def sole_user(database: Database) -> str | None:
     """The collection's only user: empty if it has none, None if it has several."""
     first, last = database.row("SELECT (SELECT min(user) FROM posts), (SELECT max(user) FROM posts)")

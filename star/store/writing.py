@@ -11,6 +11,7 @@ from star.errors import InputError
 from star.posts import Post
 from star.store.database import Database
 from star.store.rows import COLUMNS, NO_ITEMS, Row, filled_in, joined, row_of
+from star.tags import distinct_tags, tag_key
 
 
 @dataclass
@@ -90,6 +91,23 @@ def forget(database: Database, user: str, key: str | None) -> int:
         if ids:
             _log_removals(connection, database.next_seq(), ids)
     return len(ids)
+
+
+def retag(database: Database, old: str, new: str, user: str | None) -> int:
+    """Write `new` for every spelling of `old` and of `new`, in one user's posts or in all. Counts the posts changed."""
+    keys = {tag_key(old), tag_key(new)}
+    where, values = ("", []) if user is None else ("WHERE user = ?", [user])
+    with database.transaction("IMMEDIATE") as connection:
+        changed = {}
+        for id, stored in connection.execute(f"SELECT id, tags FROM posts {where}", values):
+            tags = orjson.loads(stored)
+            if (renamed := distinct_tags(new if tag_key(tag) in keys else tag for tag in tags)) != tags:
+                changed[id] = orjson.dumps(renamed).decode()
+        if changed:
+            seq = database.next_seq()
+            _log_removals(connection, seq, changed)
+            connection.executemany(f"UPDATE posts SET seq = {seq}, tags = ?2 WHERE id = ?1", changed.items())
+    return len(changed)
 
 
 def save_page(
