@@ -1,12 +1,13 @@
-"""`star index`, `star export` and `star forget`."""
+"""`star index`, `star export`, `star retag` and `star forget`."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from star.cli.common import ProblemLog, collection_option, counted, named_or_sole_user, open_collection
+from star.cli.common import ProblemLog, collection_option, counted, named_or_sole_user, open_collection, warn
 from star.errors import InputError
+from star.tags import tag_key
 
 
 @click.command()
@@ -38,16 +39,42 @@ def index(paths: tuple[Path, ...], user: str | None, format_name: str | None, fo
 
 @click.command()
 @click.option("--user", help="Only this user's posts.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["jsonl", "html", "csv"], case_sensitive=False),
+    default="jsonl",
+    help="JSON Lines (the default), Netscape bookmarks or CSV.",
+)
 @collection_option
-def export(user: str | None, folder: Path) -> None:
-    """Write every post, private ones too, as JSON Lines that `star index` reads back."""
-    import orjson
+def export(user: str | None, format_name: str, folder: Path) -> None:
+    """Write every post, private ones too, in a form that `star index` reads back."""
+    from star import exporting
 
-    from star.formats.jsonl import post_to_json
-
+    left_out: list[object] = []
     with open_collection(folder) as collection:
-        for post in collection.posts(user):
-            sys.stdout.buffer.write(orjson.dumps(post_to_json(post), option=orjson.OPT_APPEND_NEWLINE))
+        sys.stdout.buffer.writelines(exporting.export(collection.posts(user), format_name, left_out=left_out.append))
+    if left_out:
+        warn(f"{counted(len(left_out), 'post')} left out, with no address or a script for one; CSV holds every post")
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option("--user", help="Whose tag [default: the collection's sole user].")
+@click.option("--all-users", is_flag=True, help="Change every user's posts.")
+@collection_option
+def retag(old: str, new: str, user: str | None, all_users: bool, folder: Path) -> None:
+    """Rename a tag, or merge it into another."""
+    if user and all_users:
+        raise InputError("give --user or --all-users, not both")
+    with open_collection(folder) as collection:
+        if not all_users and not (user := user or collection.sole_user()):
+            raise InputError("say whose tag is meant with --user, or give --all-users")
+        if not any(tag_key(old.strip()) in map(tag_key, post.tags) for post in collection.posts(user)):
+            raise InputError(f"no post {f'of user {user!r} ' if user else ''}has the tag {old!r}")
+        count = collection.retag(old, new, user=user)
+    click.echo(f"{counted(count, 'post')} retagged")
 
 
 @click.command()

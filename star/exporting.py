@@ -1,0 +1,75 @@
+"""Posts as files that `star index` and other programs read."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from html import escape
+from itertools import chain
+from urllib.parse import quote
+
+import orjson
+
+from star.errors import InputError
+from star.formats.jsonl import post_to_json
+from star.formats.spreadsheet import guarded
+from star.formats.taglists import COMMA, COMMA_SPACE
+from star.posts import Post
+from star.urls import doi_key
+
+MEDIA_TYPES = {"jsonl": "application/x-ndjson", "html": "text/html", "csv": "text/csv"}
+"""The formats, whose names are also their file extensions. All are UTF-8."""
+
+_COLUMNS = ("user", "url", "resource", "title", "text", "authors", "year", "kind", "tags", "time", "private")
+_SCRIPT = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
+_HTML_HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<META NAME="generator" CONTENT="STaR">
+<TITLE>Bookmarks</TITLE>
+<H1>Bookmarks</H1>
+<DL><p>
+"""
+
+
+def export(posts: Iterable[Post], format: str, *, left_out: Callable[[Post], None] = lambda _: None) -> Iterator[bytes]:
+    """The file, piece by piece. HTML holds only links, so `left_out` is told of posts with no address, or a script."""
+    if format == "jsonl":
+        return (orjson.dumps(post_to_json(post), option=orjson.OPT_APPEND_NEWLINE) for post in posts)
+    if format == "html":
+        return map(str.encode, _html(posts, left_out))
+    if format == "csv":
+        return map(str.encode, _csv(posts))
+    raise InputError(f"unknown format {format!r}; use one of {', '.join(MEDIA_TYPES)}")
+
+
+def _html(posts: Iterable[Post], left_out: Callable[[Post], None]) -> Iterator[str]:
+    yield _HTML_HEAD
+    for post in posts:
+        doi = doi_key(post.resource).removeprefix("doi:")
+        url = post.url.strip() or (doi and f"https://doi.org/{quote(doi)}")
+        if not url or _SCRIPT.match(re.sub(r"[\x00-\x20]", "", url)):  # browsers ignore those characters
+            left_out(post)
+            continue
+        date = f' ADD_DATE="{int(post.time.timestamp())}"' if post.time else ""
+        tags = escape(COMMA.join(post.tags))
+        yield f'<DT><A HREF="{escape(url)}"{date} PRIVATE="{post.private:d}" TAGS="{tags}">{escape(post.title)}</A>\n'
+        if post.text:
+            yield f"<DD>{escape(post.text)}\n"
+    yield "</DL><p>\n"
+
+
+def _csv(posts: Iterable[Post]) -> Iterator[str]:
+    yield "\ufeff"  # without it, Excel misreads UTF-8
+    for cells in chain([_COLUMNS], map(_cells, posts)):
+        row = io.StringIO()
+        csv.writer(row, quoting=csv.QUOTE_ALL).writerow(cells)
+        yield row.getvalue()
+
+
+def _cells(post: Post) -> list[str]:
+    fields = post_to_json(post) | {
+        "authors": "; ".join(post.authors),
+        "tags": COMMA_SPACE.join(post.tags),
+        "private": "yes" if post.private else "no",
+    }
+    return [guarded(str(fields.get(name, ""))) for name in _COLUMNS]

@@ -1,0 +1,82 @@
+"""Several tags in one text: which separator a file uses, and how to split and join by it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Separator(NamedTuple):
+    """`written` goes between tags, and `pattern` splits them."""
+
+    name: str
+    written: str
+    pattern: re.Pattern[str]
+
+    def split(self, text: str) -> list[str]:
+        parts = self.pattern.split(text)
+        if text.isascii() or not (twin := _TWINS.get(self.written[0])):
+            return parts
+        return [plain if (plain := part.replace(twin, self.written[0])).isascii() else part for part in parts]
+
+    def join(self, tags: Iterable[str]) -> str:
+        """No tag falls apart: a separator inside it becomes its full-width form, which is the same tag, or `_`."""
+        inside = _TWINS.get(self.written[0], "_")
+        return self.written.join(self.pattern.sub(inside, " ".join(tag.split())) for tag in tags)
+
+    def extended(self, text: str, tags: Iterable[str]) -> str:
+        """The list as it was written, with more tags at its end."""
+        kept = text.rstrip().removesuffix(self.written[0])
+        return (kept + self.written if kept else "") + self.join(tags)
+
+
+_TWINS = {",": "，", ";": "；", "|": "｜"}
+# Where commas are followed by spaces, one without is part of 2,3-butanediol, 10,000 or N,N-dimethyl.
+_LIST_COMMA = r"(?<!\d),(?![NOS]'?-)|(?<=\d{4}),|(?<=\d),(?!\d)"
+
+COMMA = Separator("comma", ",", re.compile(","))
+COMMA_SPACE = Separator("comma", ", ", re.compile(_LIST_COMMA))
+SEMICOLON = Separator("semicolon", "; ", re.compile(";"))
+BAR = Separator("bar", "|", re.compile(r"\|"))
+SPACE = Separator("space", " ", re.compile(r"[,;]*\s+|,+$"))
+BY_NAME = {separator.name: separator for separator in (COMMA, SEMICOLON, BAR, SPACE)}
+
+
+def commonest(lists: Iterable[str], usual: Separator, *, spaces: bool = True) -> Separator:
+    """The separator that most of a file's tag lists use; `usual` if they show none, or on a tie."""
+    votes: Counter[Separator] = Counter({usual: 0})
+    phrases: list[str] = []
+    whole: set[str] = set()
+    for text, count in Counter(lists).items():
+        if separator := _punctuation(text, usual):
+            votes[separator] += count
+            whole.update(map(str.strip, separator.split(text.lower())))
+        elif len(text.split()) > 1:
+            phrases += [text.strip().lower()] * count
+        else:
+            whole.add(text.strip().lower())
+    commas = max((usual, COMMA, COMMA_SPACE), key=lambda s: (s.name == "comma", votes[s]))
+    votes[commas] = votes.pop(COMMA, 0) + votes.pop(COMMA_SPACE, 0)
+    if spaces:
+        votes[SPACE] += _word_lists(phrases, whole)
+    return max(votes, key=lambda separator: (votes[separator], separator.name == usual.name, separator != SPACE))
+
+
+def _punctuation(text: str, usual: Separator) -> Separator | None:
+    if ";" in text:
+        return SEMICOLON
+    if "|" in text:
+        return BAR
+    if ", " in text:
+        return COMMA_SPACE
+    return COMMA if "," in text and (usual == COMMA or COMMA_SPACE.pattern.search(text)) else None
+
+
+def _word_lists(phrases: list[str], whole: set[str]) -> int:
+    """How many phrases are lists. Two words are as likely one tag, unless the file uses each without the other."""
+    lists = [phrase.split() for phrase in phrases if phrase not in whole]
+    uses = Counter(word for words in set(map(tuple, lists)) for word in words)
+    return sum(
+        len(words) > 2 or any(word in whole for word in words) or all(uses[word] > 1 for word in words)
+        for words in lists
+    )
