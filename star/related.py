@@ -43,4 +43,5 @@ def related_tags(knowledge: Knowledge, tag: str, user: str, limit: int) -> list[
     order = np.argsort(-cosines, kind="stable")[:limit]
     ids = projections.tags.ids[candidates[order]]
     spellings, new = spell(counts, scope_of(users).repeat(len(ids)), ids, [counts.tags[id] for id in ids])
+    new = new & bool(user)  # with nobody asking, no tag is new
     return list(map(Suggestion, spellings, cosines[order].tolist(), new.tolist()))

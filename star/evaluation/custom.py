@@ -2,6 +2,8 @@
 
 import copy
 import importlib.util
+import inspect
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -34,11 +36,21 @@ def load_class(spec: str) -> type[Recommender]:
     return found
 
 
+def _instance(kind: type[Recommender]) -> Recommender:
+    try:
+        inspect.signature(kind).bind()
+    except TypeError as error:
+        raise InputError(
+            f"cannot make {kind.__name__}(): {error}; give it a default, or pass an instance from Python"
+        ) from None
+    return kind()
+
+
 class OwnMethod:
     """Drives a fresh copy of the researcher's object, so that nothing carries over between runs or folds."""
 
     def __init__(self, recommender: Recommender | type[Recommender], *, replay: bool) -> None:
-        self._model: Any = recommender() if isinstance(recommender, type) else copy.deepcopy(recommender)
+        self._model: Any = _instance(recommender) if isinstance(recommender, type) else copy.deepcopy(recommender)
         self.name = str(getattr(self._model, "name", type(self._model).__name__))
         self.parameters: dict[str, Any] = {
             name: value
@@ -67,6 +79,8 @@ class OwnMethod:
             case str():
                 return Suggestion(item, 1 / rank)
             case Suggestion(tag=tag, score=score) | (str(tag), SupportsFloat() as score):
+                if not math.isfinite(score):
+                    raise InputError(f"{self.name}.suggest must give finite scores, not {score} for {tag!r}")
                 return Suggestion(tag, float(score))
         raise InputError(f"{self.name}.suggest must give tags, (tag, score) pairs or Suggestions, not {item!r}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from star.evaluation.metrics import CUTOFF
 from star.evaluation.uncertainty import RESAMPLES
 
 Json = dict[str, Any]
@@ -21,11 +22,14 @@ def as_text(report: Json) -> str:
 
 
 def cautions(report: Json) -> list[str]:
-    data = report["data"]
-    if not data["leaking"]:
-        return []
-    overlap = f"{data['test_posts_in_training']:,} of {data['test_posts']:,} test posts"
-    return [f"LEAKING: {overlap} are also training posts. These figures say nothing about new posts."]
+    data, k, lines = report["data"], report["k"], []
+    if data["leaking"]:
+        overlap = f"{data['test_posts_in_training']:,} of {data['test_posts']:,} test posts"
+        lines.append(f"LEAKING: {overlap} are also training posts. These figures say nothing about new posts.")
+    short = [r["method"] for r in report["results"] if r["length"] == r["first_k"][CUTOFF - 1]["length"]]
+    if short and k > CUTOFF and report["limit"] is None:
+        lines.append(f"No answer of {', '.join(short)} has over {CUTOFF} tags: to ask for {k}, add --limit {k}.")
+    return lines
 
 
 def setting(report: Json) -> list[str]:

@@ -72,6 +72,13 @@ def test_leaks_and_cores_are_announced(star, posts, write):
     assert "The 3-core" in Path("report.html").read_text()
 
 
+def test_a_cutoff_that_no_answer_reaches_is_announced(star, posts, write):
+    write("posts.jsonl", posts)
+    line = "evaluate posts.jsonl --method popular"
+    assert star(f"{line} --at 8").stdout.startswith("No answer of popular has over 5 tags: to ask for 8, add --limit 8")
+    assert "No answer" not in star(f"{line} --at 8 --limit 8").stdout + star(line).stdout
+
+
 def test_tune_saves_the_best_and_never_chooses_by_the_test_posts(star, posts, write):
     write("posts.jsonl", posts)
     write("other.jsonl", [*posts[:48], *(replace(post, tags=["x"]) for post in posts[48:])])

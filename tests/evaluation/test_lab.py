@@ -105,11 +105,23 @@ def test_a_faulty_class_is_named(posts):
         def suggest(self, query):
             return "one tag"
 
+    class Needy(Last):
+        def __init__(self, size):
+            super().__init__()
+            self.size = size
+
+        def suggest(self, query):
+            return [("maps", self.size)]
+
     with Lab(by_date(posts)) as lab:
         with pytest.raises(InputError, match=r"Frozen needs a method add\(post\)"):
             lab.run(Frozen, replay=True)
         with pytest.raises(InputError, match=r"Frozen\.suggest must return a list"):
             lab.run(Frozen)
+        with pytest.raises(InputError, match=r"cannot make Needy\(\): .*'size'"):
+            lab.run(Needy)
+        with pytest.raises(InputError, match="finite scores, not nan for 'maps'"):
+            lab.run(Needy(float("nan")))
 
 
 def test_the_report_page_shows_names_as_text_and_nothing_of_the_posts(posts):

@@ -131,5 +131,7 @@ def test_related_tags_come_from_the_same_topic_and_not_from_private_posts(collec
     assert set(collection.related("Jazz", user="a", limit=3).tags) == {"sax", "swing", "bebop"}
     assert "secret" not in collection.related("jazz", user="a").tags
     assert "secret" in collection.related("jazz", user="b").tags
+    assert {s.tag for s in collection.related("jazz", user="b") if not s.new} == {"secret"}
+    assert not any(s.new for s in collection.related("jazz"))
     with pytest.raises(InputError, match="no post has the tag"):
         collection.related("secret", user="a")
