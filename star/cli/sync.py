@@ -1,0 +1,8 @@
+"""`star sync`."""
+
+import click
+
+
+@click.command()
+def sync() -> None:
+    """Being built."""

@@ -1,0 +1,96 @@
+"""Slow work, in spawned processes of low priority, so that it costs the server neither time nor memory."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from star.collection import Collection
+from star.errors import InputError, StarError, StoreError
+
+
+class Jobs:
+    """Runs one job at a time. A refresh gives way to anything else, since it can always be done again."""
+
+    def __init__(self, folder: Path, method: str | None) -> None:
+        self._orders = {"folder": str(folder), "method": method}
+        self._turn = asyncio.Lock()
+        self._refreshing: asyncio.Task[Any] | None = None
+
+    async def refresh(self) -> None:
+        async with self._turn:
+            self._refreshing = task = asyncio.create_task(self._run({}))
+            try:
+                await asyncio.wait([task])
+            finally:
+                task.cancel()
+            if not task.cancelled():
+                task.result()
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        if self._refreshing:
+            self._refreshing.cancel()
+        async with self._turn:
+            yield
+
+    async def import_file(self, path: Path, **options: Any) -> dict[str, Any]:
+        async with self.paused():
+            return await self._run({"path": str(path), **options})
+
+    async def _run(self, orders: dict[str, Any]) -> dict[str, Any]:
+        command = [sys.executable, "-P", "-m", __name__]
+        # A session of its own keeps Ctrl-C for the server, which then ends the job.
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        try:
+            output, _ = await asyncio.to_thread(process.communicate, json.dumps(self._orders | orders).encode())
+        finally:
+            process.kill()
+            process.wait()
+        if process.returncode:
+            raise StoreError(f"a background job ended with status {process.returncode}: see the server's output")
+        result: dict[str, Any] = json.loads(output)
+        if "error" in result:
+            raise (InputError if result["in_input"] else StoreError)(result["error"])
+        return result
+
+
+def _work(folder: str, method: str | None, path: str | None = None, **options: Any) -> dict[str, Any]:
+    with Collection(folder) as collection:
+        result = _import(collection, Path(path), **options) if path else {}
+        collection.prepare(method)
+    return result
+
+
+def _import(collection: Collection, path: Path, user: str | None, only_user: str | None, **how: Any) -> dict[str, Any]:
+    from star.formats.records import ReadOptions
+    from star.importing import import_files
+
+    os.chdir(path.parent)  # so that messages name the file as its sender does
+    summary = import_files(
+        collection, [Path(path.name)], user=user, only_user=only_user, options=ReadOptions(**how), refresh=False
+    )
+    return asdict(summary) | {"problems": [f"{problem.place}: {problem.reason}" for problem in summary.problems]}
+
+
+def _main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    results = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # whatever a library prints must not mix with the result
+    try:
+        result = _work(**json.load(sys.stdin))
+    except StarError as error:
+        result = {"error": str(error), "in_input": isinstance(error, InputError)}
+    with results:
+        json.dump(result, results)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,179 @@
+"""The API's requests and replies. Requests are checked against these; replies are only documented by them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from star.answers import Wishes
+from star.posts import Query
+from star.server import limits
+
+Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
+Line = Annotated[str, Field(max_length=limits.LINE_CHARS)]
+Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
+USER_HELP = "Defaults to the token's user, else the collection's sole user."
+
+
+def _example(**body: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt `private` must not pass unnoticed
+
+
+class _Description(_Strict):
+    user: Name = Field("", description=USER_HELP)
+    url: Line = ""
+    resource: Line = Field("", description="An id of your own, or a DOI.")
+    title: Line = ""
+    text: str = Field("", max_length=limits.TEXT_CHARS, description="A note, description or abstract.")
+    authors: list[Name] = Field([], max_length=limits.AUTHORS)
+    year: int | None = Field(None, ge=-9999, le=9999, strict=True)
+    time: datetime | None = Field(None, description="Without a zone it is UTC. Defaults to now.")
+
+
+class Question(_Description):
+    chosen: Tags = Field([], description="Tags already given. They shape the answer and are left out of it.")
+
+    def query(self, user: str, now: datetime) -> Query:
+        fields = {name: getattr(self, name) for name in Question.model_fields}
+        fields.update(user=user, time=self.time or now)
+        return Query(**fields)
+
+
+class _Options(_Strict):
+    limit: int | None = Field(
+        None, ge=1, le=limits.SUGGESTIONS, strict=True, description="Defaults to as many as the method chooses."
+    )
+    min_score: float | None = Field(None, allow_inf_nan=False, strict=True)
+    vocabulary: Literal["any", "own"] = Field("any", description="`own`: only tags that the user has used.")
+    explain: StrictBool = Field(False, description="Give each tag's reasons and similar pages.")
+
+    def wishes(self) -> Wishes:
+        return Wishes(limit=self.limit, min_score=self.min_score, vocabulary=self.vocabulary, explain=self.explain)
+
+
+class SuggestRequest(_Options, Question):
+    model_config = _example(title="A fast full-text search engine in Python", explain=True)
+
+    fetch: StrictBool = Field(True, description="Read the page if there is no title and the URL is unknown.")
+
+
+class BatchRequest(_Options):
+    model_config = _example(queries=[{"title": "Sourdough bread"}, {"title": "Type hints in Python"}], limit=3)
+
+    queries: list[Question] = Field(max_length=limits.BATCH_QUERIES)
+
+
+class SaveRequest(_Description):
+    model_config = _example(url="https://example.org/bread", title="Sourdough bread", tags=["baking"])
+
+    tags: Tags = []
+    kind: Name = ""
+    time: datetime | None = Field(None, description="Defaults to the replaced post's time, else now.")
+    private: StrictBool | None = Field(None, description="Defaults to the replaced post's value, else true.")
+
+
+class TokenRequest(_Strict):
+    user: Name = Field(min_length=1)
+
+
+class Neighbour(BaseModel):
+    index: Literal["personal", "social"]
+    similarity: float
+    title: str
+    url: str
+    resource: str
+
+
+class Suggestion(BaseModel):
+    tag: str
+    score: float
+    new: bool = Field(description="Whether the user has never used this tag.")
+    reasons: list[str] = []
+    neighbours: list[Neighbour] = []
+
+
+class Page(BaseModel):
+    title: str
+    text: str
+
+
+class Answer(BaseModel):
+    suggestions: list[Suggestion]
+    calibrated: bool = Field(description="Whether the scores are probabilities.")
+    notes: list[str] = []
+    page: Page | None = Field(None, description="What was fetched or known of a URL that came without a title.")
+
+
+class Answers(BaseModel):
+    answers: list[Answer]
+
+
+class Completions(BaseModel):
+    suggestions: list[Suggestion] = Field(description="The score is the number of uses.")
+
+
+class Post(BaseModel):
+    """Empty fields are left out, but for `tags` and `private`."""
+
+    key: str = Field(description="The resource's key. It finds the post again, given as `resource`.")
+    user: str
+    url: str = ""
+    resource: str = ""
+    title: str = ""
+    text: str = ""
+    authors: list[str] = []
+    year: int | None = None
+    time: datetime | None = None
+    tags: list[str]
+    kind: str = ""
+    private: bool
+
+
+class Found(BaseModel):
+    post: Post | None
+
+
+class Backlog(BaseModel):
+    posts: list[Post]
+    total: int
+
+
+class Forgotten(BaseModel):
+    forgotten: int = Field(description="The number of posts deleted.")
+
+
+class Imported(BaseModel):
+    added: int
+    updated: int
+    unchanged: int
+    untagged: int
+    duplicates: int
+    unreviewed: int = Field(description="Entries with the marker tag, which are stored untagged.")
+    skipped: int
+    reasons: dict[str, int] = Field(description="The skipped records, counted by cause.")
+    problems: list[str] = Field(description="The first few faults, each with its place in the file.")
+
+
+class Session(BaseModel):
+    user: str | None = Field(description="Whom requests are for unless they say; null among several users.")
+    operator: bool
+
+
+class Token(BaseModel):
+    token: str
+
+
+class Revoked(BaseModel):
+    revoked: bool
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class Refusal(BaseModel):
+    detail: str
