@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from star.knowledge import Knowledge
+from star.near_tags import likely_duplicates
 from star.store import reading
 
 
@@ -13,6 +14,8 @@ class Overview(reading.Totals):
     tags: int
     top_tags: list[tuple[str, int]]
     """The commonest tags of the sole user or else of the public posts, with their counts."""
+    likely_duplicates: list[list[tuple[str, int]]]
+    """Groups of those tags that look like spellings of one, each with its commonest first."""
 
 
 def overview(knowledge: Knowledge) -> Overview:
@@ -26,4 +29,5 @@ def overview(knowledge: Knowledge) -> Overview:
         **vars(reading.totals(knowledge.database)),
         tags=len(np.unique(counts.post_tags.values.gather(np.flatnonzero(live))[0])),
         top_tags=[(counts.tags[tag], int(uses[tag])) for tag in top.tolist()],
+        likely_duplicates=likely_duplicates({counts.tags[tag]: int(uses[tag]) for tag in used.tolist()}),
     )

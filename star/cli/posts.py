@@ -1,40 +1,55 @@
 """`star index`, `star export`, `star retag` and `star forget`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from star.cli.common import ProblemLog, collection_option, counted, named_or_sole_user, open_collection, warn
+from star.backlog import MARKER
+from star.cli.common import ProblemLog, collection_option, counted, named_or_sole_user, open_collection, plain, warn
+from star.cli.read_options import read_options
 from star.errors import InputError
+from star.formats.records import ReadOptions
 from star.tags import tag_key
+
+_REASONS_SHOWN = 5
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--user", help="The owner of posts that name none [default: the collection's sole user].")
-@click.option("--format", "format_name", metavar="NAME", help="Read as this format, not the one recognised.")
+@click.option("--folders-as-tags", is_flag=True, help="Also take each entry's folders as its tags.")
+@click.option(
+    "--public", is_flag=True, help="Share an export's entries with other users, unless it marks them private."
+)
+@read_options
 @collection_option
-def index(paths: tuple[Path, ...], user: str | None, format_name: str | None, folder: Path) -> None:
-    """Add the posts in dumps, exports or JSON Lines files.
+def index(
+    paths: tuple[Path, ...], user: str | None, folders_as_tags: bool, public: bool, options: ReadOptions, folder: Path
+) -> None:
+    """Add the posts in bookmark exports, reference libraries, tables, dumps or JSON Lines files.
 
     If any file is broken, nothing is added. Importing a file twice changes nothing.
     """
-    from star.formats.reading import read
-    from star.formats.records import ReadOptions
-    from star.importing import DEFAULT_USER, usable_entries
+    from star.importing import import_files
 
-    options, log = ReadOptions(format=format_name, progress=True), ProblemLog()
+    options = replace(options, folders_as_tags=folders_as_tags, public=public)
     with open_collection(folder, create=True) as collection:
-        sole = collection.sole_user()
-        owner = user or (DEFAULT_USER if sole == "" else sole)
-        changes = collection.merge(
-            entry.post for path in paths for entry in usable_entries(read(path, options), user=owner, report=log)
-        )
+        summary = import_files(collection, paths, user=user, options=options, report=ProblemLog())
     click.echo(
-        f"{counted(changes.added, 'post')} added, {changes.updated:,} updated, {changes.unchanged:,} unchanged; "
-        f"{changes.untagged:,} untagged, {counted(changes.duplicates, 'duplicate')} merged, {log.skipped:,} skipped"
+        f"{counted(summary.added, 'post')} added, {summary.updated:,} updated, {summary.unchanged:,} unchanged; "
+        f"{summary.untagged:,} untagged, {counted(summary.duplicates, 'duplicate')} merged, {summary.skipped:,} skipped"
     )
+    reasons = list(summary.reasons.items())
+    for reason, count in reasons[:_REASONS_SHOWN]:
+        click.echo(f"  {count:,} skipped: {plain(reason)}")
+    if others := sum(count for _, count in reasons[_REASONS_SHOWN:]):
+        click.echo(f"  {others:,} skipped for other reasons")
+    if summary.unreviewed:
+        click.echo(f"  {summary.unreviewed:,} not learned from: remove their tag {MARKER} to accept them")
+    if summary.untagged == summary.added + summary.updated + summary.unchanged and not summary.unreviewed:
+        warn("no post has tags; to learn from an export's folders, give --folders-as-tags")
 
 
 @click.command()

@@ -15,13 +15,13 @@ from star.formats import mysql
 from star.formats.assignments import Assignments, Draft
 from star.formats.files import File, failures_named
 from star.formats.opening import opened
+from star.formats.publications import KIND, year_in
 from star.formats.reading import choose
 from star.formats.records import Problem, ReadOptions, Record
 from star.posts import Post
 from star.tags import distinct_tags
 
 _AND = re.compile(r"\s+and\s+", re.IGNORECASE)
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 
 
 def _bookmark(row: list[str]) -> dict[str, Any]:
@@ -32,15 +32,14 @@ def _publication(row: list[str]) -> dict[str, Any]:
     """Counted from the end, so that 34 and 35 columns read alike. `misc` can hold the tags: never use it."""
     url, description, abstract, simhash1 = row[-19], row[-17], row[-9], row[-7]
     title, authors, editors, year = row[-4:]
-    found_year = _YEAR.search(year)
     return {
-        "kind": "publication",
+        "kind": KIND,
         "resource": simhash1,
         "url": url,
         "title": title,
         "text": "\n".join(dict.fromkeys(filter(None, (description, abstract)))),
         "authors": [name for name in _AND.split((authors or editors).strip()) if name],
-        "year": int(found_year[0]) if found_year else None,
+        "year": year_in(year),
     }
 
 

@@ -1,6 +1,7 @@
 """Dates as files spell them. One that could mean two things is an error, never a guess."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from star.errors import InputError
@@ -8,19 +9,29 @@ from star.errors import InputError
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d*)?")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?")
+_NUMERIC = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-]\d\d")
 _NO_DATE = {"", "0", "0000-00-00", "0000-00-00 00:00:00"}
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "JST": 9}
 
 
-def parse_time(value: object) -> datetime | None:
+def day_comes_first(values: Iterable[object]) -> bool | None:
+    """What a file's dates such as 31/01/2024 show of their order. None if they show nothing, or disagree."""
+    found = filter(None, (_NUMERIC.match(value) for value in values if isinstance(value, str)))
+    orders = {int(date[1]) > 12 for date in found if (int(date[1]) > 12) != (int(date[2]) > 12)}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def parse_time(value: object, day_first: bool | None = None) -> datetime | None:
     """The UTC time in a text or a count since 1970. None if there is none; InputError if it is unclear."""
     try:
         if isinstance(value, str):
             text = value.strip()
+            if len(text) == 10 and text.isdecimal():  # by far the commonest
+                return _from_count(int(text))
             if text in _NO_DATE:
                 return None
-            time = _from_text(text)
+            time = _from_text(text, day_first)
             return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
         if isinstance(value, int | float) and not isinstance(value, bool):
             return _from_count(value) if value else None
@@ -41,7 +52,7 @@ def _from_count(count: float) -> datetime:
     return _EPOCH + timedelta(microseconds=count // 1000)
 
 
-def _from_text(text: str) -> datetime:
+def _from_text(text: str, day_first: bool | None) -> datetime:
     if (number := _NUMBER.fullmatch(text)) and not _COMPACT.fullmatch(text):
         count = float(text) if number[1] else int(text)
         if abs(count) < 100_000:
@@ -50,10 +61,10 @@ def _from_text(text: str) -> datetime:
     try:
         return datetime.fromisoformat(f"{text[:8]}T{text[8:]}" if number and len(text) > 8 else text)
     except ValueError:
-        return _from_words(text)
+        return _from_words(text, day_first)
 
 
-def _from_words(text: str) -> datetime:
+def _from_words(text: str, day_first: bool | None) -> datetime:
     from dateutil.parser import parse
 
     if len(text) > 100:
@@ -62,6 +73,8 @@ def _from_words(text: str) -> datetime:
     plain = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$|(?<=/\d{4}):", " ", text)
     if re.match(r"\d{4}", plain):
         orders = (False, False)
+    elif day_first is not None:
+        orders = (day_first, day_first)
     else:
         orders = (bool(re.match(r"\d\d?\. ?\d\d?\.", plain)), True)  # with dots, the day comes first
     # What the text leaves out comes from the default, so two defaults expose it.

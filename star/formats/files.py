@@ -22,6 +22,7 @@ from star.formats.decoding import as_text
 MAX_BYTES = 8 * 2**30
 MAX_EXPANSION = 200  # real data shrinks to about a tenth
 ALWAYS_UNPACKED_BYTES = 32 * 2**20
+MAX_DOCUMENT_BYTES = 2**30
 MAX_LINE = 16 * 2**20
 HEAD_BYTES = 64 * 2**10
 
@@ -124,6 +125,22 @@ class File:
                 if len(line) > MAX_LINE:
                     raise InputError(f"{self.label}:{number}: the line is over the limit of {MAX_LINE:,} characters")
                 yield line
+
+    def content(self) -> bytes:
+        """All the bytes, unpacked."""
+        chunks: list[bytes] = []
+        size = 0
+        with failures_named(self.label), self._open() as content:
+            while max(size, self.size) <= MAX_DOCUMENT_BYTES:
+                if not (chunk := content.read(2**20)):
+                    return b"".join(chunks)
+                chunks.append(chunk)
+                size += len(chunk)
+        raise InputError(f"{self.label}: over the limit of {MAX_DOCUMENT_BYTES // 2**30} GiB for an export; split it")
+
+    def holding(self, content: bytes) -> "File":
+        """A file of the same name, in memory."""
+        return File(self.label, self.name, len(content), lambda: io.BytesIO(content))
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:

@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from star.errors import InputError
+from star.formats.columns import NAMES
 from star.formats.files import File
 from star.formats.opening import Source, opened
 from star.formats.records import Entry, Problem, ReadOptions, Record
 from star.formats.registry import FORMATS, Format
+from star.formats.taglists import BY_NAME
 
-__all__ = ["FORMATS", "choose", "read"]
+if TYPE_CHECKING:
+    from star.formats.library import Library
+
+__all__ = ["FORMATS", "choose", "editing", "read"]
 
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ue000-\uf8ff]")  # the last range is binary read as UTF-16
 
@@ -20,22 +27,63 @@ def read(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Record]: 
 
     A broken container raises InputError, possibly after some records: the caller must then undo them.
     """
-    if options.format is not None and options.format not in FORMATS:
-        raise InputError(f"unknown format {options.format!r}; use one of {', '.join(FORMATS)}")
+    _check(options)
     with opened(Path(path)) as source:
-        file, format_ = choose(source, options.format)
-        file.progress = options.progress
-        usable = False
-        first: Problem | None = None
-        for record in format_.read(file, options):
-            if type(record) is Entry:
-                usable = True
-            elif first is None and isinstance(record, Problem):
-                first = record
-            yield record
-        if not usable:
-            cause = f"; the first problem is at {first.place}: {first.reason}" if first else " in it"
-            raise InputError(f"{source.label}: no usable record{cause}")
+        for part in [Source(source.label, [file]) for file in _pocket_parts(source)] or [source]:
+            file, format_ = _choose_for(part, options)
+            yield from _not_all_bad(format_.read(file, options), source.label)
+
+
+@contextmanager
+def editing(path: Path, options: ReadOptions) -> Iterator[tuple["Library", list[Record]]]:
+    """An export that tags can be written back to, and its records."""
+    _check(options)
+    with opened(Path(path)) as source:
+        file, format_ = _choose_for(Source(source.label, _pocket_parts(source) or source.files), options)
+        if not format_.library:
+            raise InputError(f"{file.label}: tags cannot be written to research data; use `star suggest --batch`")
+        library = format_.load(file, options)
+        yield library, list(_not_all_bad(library.records(), source.label))
+
+
+def _check(options: ReadOptions) -> None:
+    for what, given, known in (
+        ("format", [options.format], FORMATS),
+        ("tag separator", [options.tag_separator], BY_NAME),
+        ("column role", options.columns, NAMES),
+    ):
+        for name in given:
+            if name is not None and name not in known:
+                raise InputError(f"unknown {what} {name!r}; use one of {', '.join(known)}")
+
+
+def _pocket_parts(source: Source) -> list[File]:
+    """Pocket's archive holds its list in parts, beside annotations that are no bookmarks."""
+    return [file for file in source.files if file.is_named("part_[0-9]*.csv")]
+
+
+def _choose_for(source: Source, options: ReadOptions) -> tuple[File, Format]:
+    """Naming columns says that the file is a table, unless it is JSON or XML."""
+    name = options.format
+    if options.columns and not name and len(source.files) == 1:
+        name = {"[": "json", "{": "json", "<": None}.get(source.files[0].head.lstrip()[:1], "csv")
+    file, format_ = choose(source, name)
+    file.progress = options.progress
+    return file, format_
+
+
+def _not_all_bad(records: Iterator[Record], label: str) -> Iterator[Record]:
+    usable = False
+    first: Problem | None = None
+    for record in records:
+        if type(record) is Entry:
+            usable = True
+        elif first is None and isinstance(record, Problem):
+            first = record
+        yield record
+    if not usable:
+        cause = f"; the first problem is at {first.place}: {first.reason}" if first else " in it, so no posts"
+        raise InputError(f"{label}: no usable record{cause}")
 
 
 def choose(source: Source, name: str | None = None) -> tuple[File, Format]:
@@ -55,17 +103,22 @@ def choose(source: Source, name: str | None = None) -> tuple[File, Format]:
             )
     if file.head.lstrip().startswith(("[", "{")):
         raise InputError(f"{file.label}: JSON in an unknown layout; write one post a line (JSON Lines)")
-    raise InputError(f"{file.label}: format not recognised; --format takes {', '.join(FORMATS)}")
+    raise InputError(
+        f"{file.label}: format not recognised; --column url=NAME names a table's columns, "
+        f"and --format takes {', '.join(FORMATS)}"
+    )
 
 
 def _recognise(file: File, formats: list[Format]) -> Format | None:
     head = file.head
+    if file.is_named(*FORMATS["hetrec"].others):  # these have a title and an address, but are nobody's bookmarks
+        formats = [format_ for format_ in formats if not format_.library]
     return None if _fault(head) else next((format_ for format_ in formats if format_.recognises(head)), None)
 
 
 def _fault(head: str) -> str:
     if not head.strip():
-        return "the file is empty"
+        return "the file is empty, so it holds no posts"
     if len(_BINARY.findall(head)) > 2 + len(head) // 50:
         return "this is a binary file, not posts; export them as text"
     return ""

@@ -1,6 +1,7 @@
 """What a reader is given and what it yields."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from star.posts import Post
@@ -8,10 +9,19 @@ from star.posts import Post
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """`format` overrides recognition by content. `progress` draws a bar on a terminal's standard error."""
+    """`format` overrides recognition by content. `progress` draws a bar on a terminal's standard error.
+
+    The rest apply to people's exports. `tag_separator` (comma, semicolon, bar or space) and `day_first` override what
+    the file suggests. `columns` maps roles, such as `url`, to the file's names. `public` covers unmarked entries.
+    """
 
     format: str | None = None
     progress: bool = False
+    tag_separator: str | None = None
+    day_first: bool | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    folders_as_tags: bool = False
+    public: bool = False
 
 
 class Entry(NamedTuple):

@@ -3,16 +3,24 @@
 import importlib
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from star.formats.columns import NAMES
 from star.formats.files import File
 from star.formats.records import ReadOptions, Record
 
+if TYPE_CHECKING:
+    from star.formats.library import Library
+
 HEADER_WITHIN_LINES = 50
+JSON_HOLDERS = ("children", "collections", "links", "bookmarks", "items", "posts", "results")
 
 
 class Format(NamedTuple):
-    """`module` has `read(file, options)`; `signature` is a pattern found in the first text of its files.
+    """`signature` is a pattern found in the first text of the format's files.
+
+    `module` has `read(file, options)`. People's exports, which tags can be written back to, name a `library` class
+    as `module.Class`, and need no module besides.
 
     A data set of several tables gives shell patterns for their names. `read` is handed the first of
     `main` that is there; `others` betray a data set whose main table is missing.
@@ -22,26 +30,64 @@ class Format(NamedTuple):
     signature: str
     main: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
+    library: str = ""
 
     def recognises(self, head: str) -> bool:
         return bool(re.search(self.signature, head, re.MULTILINE | re.IGNORECASE))
 
     def read(self, file: File, options: ReadOptions) -> Iterator[Record]:
+        if not self.module:
+            return self.load(file, options).records()
         module = importlib.import_module(f"star.formats.{self.module}")
         records: Iterator[Record] = module.read(file, options)
         return records
 
+    def load(self, file: File, options: ReadOptions) -> "Library":
+        module, _, name = self.library.partition(".")
+        library: Library = getattr(importlib.import_module(f"star.formats.{module}"), name)(file, options)
+        return library
+
 
 def _header(*columns: str) -> str:
     """The signature of an early line that names all these columns, in any order."""
-    cells = (rf'(?=(?:.*[,;|\t])?[ "]*(?:{column})[ "]*(?:[,;|\t]|$))' for column in columns)
-    return rf"\A(?:.*\n){{0,{HEADER_WITHIN_LINES - 1}}}?" + "".join(cells)
+    return rf"\A(?:.*\n){{0,{HEADER_WITHIN_LINES - 1}}}?" + "".join(map(_cell, columns))
+
+
+def _cell(pattern: str) -> str:
+    return rf'(?=(?:.*[,;|\t])?[ "]*+(?:{pattern})[ "]*+(?:[,;|\t]|$))'
+
+
+def _table_header() -> str:
+    """A line that names the address, or title and tags. It is no row of data, and no other format has begun."""
+    url, title, tags = (NAMES[role].replace(" ", ".?") for role in ("url", "title", "tags"))
+    line = r"(?![ \t]*+(?:[\[{<]|@\w+\s*[{(])|TY  ?-)"
+    number = _cell(r"\d+")
+    names = f"(?:{_cell(f'{url}|doi|resource')}|{_cell(title)}{_cell(tags)})"
+    return rf"\A(?:{line}.*\n){{0,{HEADER_WITHIN_LINES - 1}}}?{line}(?!{number}){names}"
+
+
+def _export(library: str, signature: str) -> Format:
+    return Format("", signature, library=library)
 
 
 # The first signature that fits wins, so the more particular come first.
 FORMATS = {
+    "json": _export(  # a list of objects, or one object that holds a list, unless a second follows on the next line
+        "json_exports.JsonExport",
+        rf'\A\s*+(?:\[\s*+(?:[{{\]]|null)|\{{(?!.*\}}[ \t]*\n\s*\{{)(?s:.*?)"(?:{"|".join(JSON_HOLDERS)})"\s*:\s*\[)',
+    ),
+    "xml": _export("pinboard_xml.PinboardXml", r"\A\s*+(?=<)(?:(?!<d[lt]>)(?s:.))*?<posts[\s>/]"),
+    "html": _export(
+        "netscape.Netscape",
+        r"\A\s*+(?=<)(?s:.*?)(?:NETSCAPE-Bookmark|<dt>\s*+<(?:a|h3)\b|\s(?:add_date|time_added)=|Pocket Export)",
+    ),
+    "csv": _export("delimited.Delimited", _table_header()),
+    "ris": _export("ris.Ris", r"\A(?:(?![ \t]*@).*\n)*?TY  ?- "),
+    "bibtex": _export("bibtex.Bibtex", r"^[ \t]*@\w+[ \t]*[{(]"),
     # A line that opens an object, unless the file opens as markup, BibTeX or one JSON document.
-    "jsonl": Format("jsonl", r'\A(?!\s*(?:[<@%]|\[\s*\{|[\[{] *$))(?s:.*?)^[ \t]*\{[ \t]*["}]'),
+    "jsonl": Format(
+        "jsonl", r'\A(?!\s*(?:[<@%]|\[\s*\{|[\[{] *$))(?s:.*?)^[ \t]*\{[ \t]*["}]', library="jsonl_library.JsonLines"
+    ),
     "hetrec": Format(
         "hetrec",
         _header("user.?id", "(bookmark|artist|movie).?id", "tag.?id"),

@@ -7,18 +7,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from star.errors import InputError
+from star.formats.columns import column_key
 from star.formats.files import File
 from star.formats.records import Problem
 from star.formats.registry import HEADER_WITHIN_LINES
 
 DELIMITERS = ",\t;|"
+MAX_CELL = 4 * 2**20  # Zotero puts all of an item's notes in one
+
+csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
 
 Row = tuple[int, list[str]]  # the number of its first line, and its cells
-
-
-def column_key(name: str) -> str:
-    """`User ID`, `user_id` and `userId` name one column."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 class Table:
@@ -29,9 +28,9 @@ class Table:
 
     def __init__(self, file: File, *required: str, quoted: bool = True) -> None:
         self.file = file
-        for self._header_line, line in enumerate(file.head.split("\n")[:HEADER_WITHIN_LINES], 1):
-            for self._delimiter in DELIMITERS:
-                cells = next(csv.reader([line], delimiter=self._delimiter, skipinitialspace=True))
+        for self.header_line, line in enumerate(file.head.split("\n")[:HEADER_WITHIN_LINES], 1):
+            for self.delimiter in DELIMITERS:
+                cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
                 self.columns = [column_key(cell) for cell in cells]
                 if all(self.has(name) for name in required):
                     self._quoted = quoted or line.startswith('"')
@@ -47,17 +46,30 @@ class Table:
     def rows(self, *names: str) -> Iterator[Row | Problem]:
         """The trimmed cells of these columns; empty for a column that the table lacks."""
         positions = [self._position(name) for name in names]
-        needed = 1 + max(position or 0 for position in positions)
+        for row in self.whole_rows(1 + max(position or 0 for position in positions)):
+            if isinstance(row, Problem):
+                yield row
+            else:
+                yield row[0], ["" if position is None else row[1][position].strip() for position in positions]
+
+    def whole_rows(self, needed: int) -> Iterator[Row | Problem]:
+        """The rows that have at least `needed` cells, filled up to the header's width."""
         width = len(self.columns)
-        for row in split_rows(self.file, self._delimiter, quoted=self._quoted, skip=self._header_line):
+        for row in split_rows(self.file, self.delimiter, quoted=self._quoted, skip=self.header_line):
             if isinstance(row, Problem):
                 yield row
                 continue
             line, cells = row
             if len(cells) < needed or (len(cells) > width and any(cells[width:])):
                 yield Problem(self.file.place(line), f"the row has {len(cells)} columns, not {width}")
-            elif cells[0][-1:].isdigit() or list(map(column_key, cells)) != self.columns:  # a header again
-                yield line, ["" if position is None else cells[position].strip() for position in positions]
+            elif not self._is_header(cells):
+                yield row if len(cells) >= width else (line, cells + [""] * (width - len(cells)))
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """Files that were joined repeat it."""
+        if len(cells[0]) > len(self.columns[0]) + 8 or cells[0][-1:].isdigit():
+            return False
+        return column_key(cells[0]) == self.columns[0] and list(map(column_key, cells)) == self.columns
 
     def _position(self, name: str) -> int | None:
         keys = map(column_key, name.split("|"))
@@ -100,6 +112,9 @@ def _quoted_rows(file: File, lines: Iterator[tuple[int, str]], delimiter: str) -
                 taken.clear()
             return
         except csv.Error as error:
-            yield Problem(file.place(taken[0][0]), f"a cell is too long or wrongly quoted ({error})")
+            if delimiter == "\t" and len(taken[0][1]) < MAX_CELL:  # many writers of tabs never quote
+                yield taken[0][0], taken[0][1].rstrip("\n").split("\t")
+            else:
+                yield Problem(file.place(taken[0][0]), f"a cell is too long or wrongly quoted ({error})")
             again.extendleft(reversed(taken[1:]))
             taken.clear()

@@ -14,7 +14,10 @@ class Separator(NamedTuple):
     pattern: re.Pattern[str]
 
     def split(self, text: str) -> list[str]:
+        """Lines are lists of their own."""
         parts = self.pattern.split(text)
+        if "\n" in text:
+            parts = [line for part in parts for line in part.split("\n")]
         if text.isascii() or not (twin := _TWINS.get(self.written[0])):
             return parts
         return [plain if (plain := part.replace(twin, self.written[0])).isascii() else part for part in parts]
@@ -32,7 +35,7 @@ class Separator(NamedTuple):
 
 _TWINS = {",": "，", ";": "；", "|": "｜"}
 # Where commas are followed by spaces, one without is part of 2,3-butanediol, 10,000 or N,N-dimethyl.
-_LIST_COMMA = r"(?<!\d),(?![NOS]'?-)|(?<=\d{4}),|(?<=\d),(?!\d)"
+_LIST_COMMA = r",(?!(?<=\d,)(?<!\d{4},)\d|(?<=\b[NOS],)[NOS]'?-)"
 
 COMMA = Separator("comma", ",", re.compile(","))
 COMMA_SPACE = Separator("comma", ", ", re.compile(_LIST_COMMA))
@@ -42,9 +45,9 @@ SPACE = Separator("space", " ", re.compile(r"[,;]*\s+|,+$"))
 BY_NAME = {separator.name: separator for separator in (COMMA, SEMICOLON, BAR, SPACE)}
 
 
-def commonest(lists: Iterable[str], usual: Separator, *, spaces: bool = True) -> Separator:
+def commonest(lists: Iterable[str], usual: Separator, head_start: int = 0) -> Separator:
     """The separator that most of a file's tag lists use; `usual` if they show none, or on a tie."""
-    votes: Counter[Separator] = Counter({usual: 0})
+    votes: Counter[Separator] = Counter({usual: head_start})
     phrases: list[str] = []
     whole: set[str] = set()
     for text, count in Counter(lists).items():
@@ -57,8 +60,7 @@ def commonest(lists: Iterable[str], usual: Separator, *, spaces: bool = True) ->
             whole.add(text.strip().lower())
     commas = max((usual, COMMA, COMMA_SPACE), key=lambda s: (s.name == "comma", votes[s]))
     votes[commas] = votes.pop(COMMA, 0) + votes.pop(COMMA_SPACE, 0)
-    if spaces:
-        votes[SPACE] += _word_lists(phrases, whole)
+    votes[SPACE] += _word_lists(phrases, whole)
     return max(votes, key=lambda separator: (votes[separator], separator.name == usual.name, separator != SPACE))
 
 

@@ -1,0 +1,27 @@
+"""The names that people's tables and exports give to the parts of a post."""
+
+import re
+
+NAMES = {
+    "url": "url|href|uri|link|web address|address|website|content.url",
+    "title": "title|name|document title|article title|content.title",
+    "text": "text|note|notes|description|extended|excerpt|abstract|summary|comment|selection|content.text",
+    "tags": "tags|tag|manual tags|keywords|author keywords|labels|tag names",
+    "time": "time|time added|date added|added|added at|add date|created|created at|date created|saved|saved at"
+    "|timestamp|date",
+    "user": "user|username",
+    "resource": "resource",
+    "doi": "doi",
+    "authors": "authors|author",
+    "year": "year|publication year",
+    "kind": "kind",
+    "folder": "folder|folders|collection",
+    "private": "private|is private",
+    "public": "public|shared|is public",
+}
+"""Each role's names, best first."""
+
+
+def column_key(name: str) -> str:
+    """`User ID`, `user_id` and `userId` name one column."""
+    return re.sub(r"[\W_]", "", name.casefold())
