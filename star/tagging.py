@@ -12,6 +12,7 @@ from star.errors import InputError
 from star.formats.library import Library
 from star.formats.reading import editing
 from star.formats.records import Entry, Problem, ReadOptions
+from star.posts import Post
 
 
 class Export:

@@ -16,6 +16,8 @@ from star.formats.tables import Table
 
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\["\\]|\\u[0-9a-fA-F]{4})*+"|'(?:[^'\\\n]|\\['\\])*+')"""
 _LIST = re.compile(rf"\[ *(?:{_QUOTED}(?:, *{_QUOTED})*+)? *\]")  # as Instapaper and pandas write tags
+_DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:\.\d+)?")  # a spreadsheet's date that lost its format
+_DAY_NUMBER_OF_1970 = 25_569
 _IDENTIFYING = ("url", "title", "doi", "resource")
 
 
@@ -42,6 +44,8 @@ class Delimited(Library):
             if isinstance(item, Item):
                 if isinstance(item.tags, str) and item.tags[:1] == "[" and _LIST.fullmatch(item.tags):
                     item.tags, self._has_lists = ast.literal_eval(item.tags.replace("\0", "")), True
+                if isinstance(item.time, str) and _DAY_NUMBER.fullmatch(item.time):
+                    item.time = round((float(item.time) - _DAY_NUMBER_OF_1970) * 86_400)
                 if has_addresses and "url" not in item.fields and cells[0] and not any(cells[1:]):
                     item = Problem(item.place, "a heading or footer, with no address")
             yield item

@@ -132,7 +132,7 @@ class Library(ABC):
     def place_of(self, offset: int) -> str:
         """The place of an offset in the text. Ask in rising order."""
         counted, line = self._counted
-        self._counted = offset, line + self.content.text.count("\n", counted, offset)
+        self._counted = offset, line + self.content.text.count(self.newline[-1], counted, offset)
         return self.file.place(self._counted[1])
 
     def spliced(self, splices: Iterable[Splice]) -> str:
@@ -144,7 +144,8 @@ class Library(ABC):
 
     @cached_property
     def newline(self) -> str:
-        return "\r\n" if "\r\n" in self.content.text[:10_000] else "\n"
+        found = re.search(r"\r\n?|\n", self.content.text)
+        return found[0] if found else "\n"
 
     def check_depth(self, depth: int) -> None:
         if depth > MAX_DEPTH:

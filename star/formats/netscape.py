@@ -121,4 +121,4 @@ def _text(markup: str) -> str:
         markup = _FORMATTING.sub(lambda tag: "\n" if tag[1] else "", markup)
     if "&" in markup:
         markup = re.sub(f"&{_REFERENCE}", lambda reference: html.unescape(reference[0]), markup)
-    return markup.replace("\r\n", "\n").strip()
+    return markup.replace("\r\n", "\n").replace("\r", "\n").strip()

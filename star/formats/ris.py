@@ -11,8 +11,8 @@ from star.formats.publications import KIND, resource_of, year_in
 from star.formats.records import Problem
 from star.formats.taglists import SEMICOLON
 
-_START = re.compile(r"^\ufeff?(?=TY {1,2}-)", re.MULTILINE)
-_END = re.compile(r"^ER {1,2}-", re.MULTILINE)
+_START = re.compile(r"(?:^|\r)\ufeff?(?=TY {1,2}-)", re.MULTILINE)
+_END = re.compile(r"(?<=[\r\n])ER {1,2}-")
 _LINE = re.compile(r"([A-Z][A-Z0-9])(?:  -| - )")
 _LISTS = ["AU", "A1", "A2", "ED", "KW", "UR"]
 _READ = ["TY", "ID", "TI", "T1", "BT", "AB", "N2", "DO", "PY", "Y1", "DA", *_LISTS]
@@ -38,7 +38,7 @@ class Ris(Library):
             if not (end := _END.search(text, start, stop)):
                 yield Problem(self.place_of(start), "the record is cut off: it has no ER line")
                 continue
-            (record,) = parser.parse(text[start : end.start()] + "ER  -")
+            (record,) = parser.parse_lines(iter([*text[start : end.start()].splitlines(), "ER  -"]))
             get = record.get
             fields = {
                 "resource": resource_of(get("DO", "").strip()),
