@@ -82,13 +82,9 @@ export class Editor {
   #row({ tag, score, new: isNew, reasons = [] }, calibrated, top, digit) {
     const bar = element("span", { class: "bar" });
     bar.style.setProperty("--share", `${(100 * score) / top}%`);
-    const about = element(
-      "span",
-      { class: "about" },
-      element("bdi", { class: "name" }, tag),
-      isNew && element("span", { class: "count" }, "new to you"),
-      element("span", { class: "reasons" }, reasons.join(" · ")),
-    );
+    const novelty = isNew && element("span", { class: "count" }, "new to you");
+    const name = element("span", {}, element("bdi", { class: "name" }, tag), novelty);
+    const why = element("span", { class: "reasons" }, reasons.join(" · "));
     const events = {
       onclick: (event) => {
         if (event.detail) event.currentTarget.blur(); // after a click, Enter must not add the next tag
@@ -101,7 +97,7 @@ export class Editor {
     };
     const mark = digit ? element("kbd", {}, digit) : element("span", { class: "plus", "aria-hidden": true }, "+");
     const figure = element("span", { class: "score" }, calibrated ? percent(score) : score.toFixed(2));
-    return element("li", {}, element("button", { class: "suggestion", ...events }, mark, about, bar, figure));
+    return element("li", {}, element("button", { class: "suggestion", ...events }, mark, name, bar, figure, why));
   }
 
   #showSimilar(suggestions) {
