@@ -31,10 +31,20 @@ class Export:
                     raise InputError(f"{entry.place} names no user: say whose posts these are with --user")
                 entry.post.user = user
 
-    def write(self, path: Path, additions: Mapping[int, Sequence[str]]) -> None:
-        """Save the file with more tags on the posts at these indexes: whole or not at all, and for its owner only."""
+    def write(self, path: Path, additions: Mapping[int, Sequence[str]]) -> list[Problem]:
+        """Save the file with more tags on the posts at these indexes: whole or not at all, and for its owner only.
+
+        People import the result over their library, so it is read back first. An entry so malformed that tags would
+        harm it stays as it was, and is returned as a problem.
+        """
         content = self._library.with_tags(additions)
-        self._check(content, additions)
+        if harmed := self._harmed(content, additions):
+            again, _ = self._read(self._library.content.encode(self._library.content.text))
+            additions = {index: tags for index, tags in additions.items() if index not in harmed}
+            content = again.with_tags(additions)
+            if still := self._harmed(content, additions):
+                place = self._entries[min(still)].place
+                raise InputError(f"{place}: the entry would not survive tagging, so nothing was written; mend it")
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as aside:
             try:
                 aside.write(gzip.compress(content) if path.suffix == ".gz" else content)
@@ -42,16 +52,19 @@ class Export:
                 Path(aside.name).replace(path)
             finally:
                 Path(aside.name).unlink(missing_ok=True)
+        return [Problem(self._entries[index].place, "too malformed to take tags") for index in sorted(harmed)]
 
-    def _check(self, content: bytes, additions: Mapping[int, Sequence[str]]) -> None:
-        """People import the result over their library, so it is read back first."""
-        library = self._library
-        records = type(library)(library.file.holding(content), library.options).records()
-        posts = (record.post for record in records if isinstance(record, Entry))
-        for index, (entry, old) in enumerate(zip(self._entries, self._as_read, strict=True)):
-            new = next(posts, None)
-            if new is None or not _survives(old, new) or (index in additions and not new.tags):
-                raise InputError(f"{entry.place}: the entry would not survive tagging, so nothing was written; mend it")
+    def _harmed(self, content: bytes, additions: Mapping[int, Sequence[str]]) -> set[int]:
+        _, posts = self._read(content)
+        return {
+            index
+            for index, old in enumerate(self._as_read)
+            if index >= len(posts) or not _survives(old, posts[index]) or (index in additions and not posts[index].tags)
+        }
+
+    def _read(self, content: bytes) -> tuple[Library, list[Post]]:
+        library = type(self._library)(self._library.file.holding(content), self._library.options)
+        return library, [record.post for record in library.records() if isinstance(record, Entry)]
 
 
 def _survives(old: Post, new: Post) -> bool:

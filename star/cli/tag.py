@@ -106,9 +106,11 @@ def tag(
             additions = {proposal.index: proposal.marked_tags for proposal in proposals.found}
         else:
             raise InputError(f"nothing was written: {_UNCALIBRATED}; run again with --interactive")
-        export.write(output, additions)
+        untouched = export.write(output, additions)
+    for problem in untouched:
+        warn(f"{problem.place}: {problem.reason}; left as it was")
     marked = f", each marked {MARKER}" if additions and not interactive else ""
-    click.echo(f"Wrote {output}: {len(additions):,} of {len(export.posts):,} entries got tags{marked}")
+    click.echo(f"Wrote {output}: {len(additions) - len(untouched):,} of {len(export.posts):,} entries got tags{marked}")
 
 
 def _advise(proposals: Proposals, posts: list[Post]) -> None:

@@ -43,11 +43,13 @@ class Bibtex(Library):
         self._keywords: list[str] = []
         end = entries = from_bibsonomy = 0
         for block in parse_string(text, parse_stack=[]).blocks:
+            if isinstance(block, model.ImplicitComment):
+                continue
             start = text.index(block.raw or "", end)
-            end = start + len(block.raw or "")
+            end = start + (1 if type(block) is model.ParsingFailedBlock else len(block.raw or ""))  # it may overlap
             while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:
                 block = block.ignore_error_block  # a repeated key or field is no reason to lose an entry
-            if "%" in text[max(0, start - 40) : start].rpartition("\n")[2]:
+            if text[max(0, start - 40) : start].rpartition("\n")[2].rstrip().endswith("%"):
                 continue  # commented out
             if isinstance(block, model.String):
                 self._strings[block.key.lower()] = self._resolved(block.value)

@@ -9,7 +9,7 @@ NAMES = {
     "tags": "tags|tag|manual tags|keywords|author keywords|labels|tag names",
     "time": "time|time added|date added|added|added at|add date|created|created at|date created|saved|saved at"
     "|timestamp|date",
-    "user": "user|username",
+    "user": "user|username|user id",
     "resource": "resource",
     "doi": "doi",
     "authors": "authors|author",

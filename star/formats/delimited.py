@@ -39,7 +39,9 @@ class Delimited(Library):
                 continue
             line, cells = row
             self._lines.append(line)
-            cells = [unguarded(cell) if cell[:1] == "'" else cell for cell in map(str.strip, cells)]
+            cells = list(map(str.strip, cells))
+            if "'" in "".join(cells):
+                cells = [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
             item = layout.item(self.file.place(line), line, cells, plan)
             if isinstance(item, Item):
                 if isinstance(item.tags, str) and item.tags[:1] == "[" and _LIST.fullmatch(item.tags):

@@ -47,8 +47,9 @@ class JsonExport(Library):
             yield item
 
     def _parse(self) -> Any:
+        text = self.content.text
         try:
-            return json.loads(self.content.text, strict=False)
+            return json.loads(text, strict=False)
         except json.JSONDecodeError as error:
             cause = f"{error.lineno}: not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
             raise InputError(f"{self.file.label}:{cause}; export it again") from None

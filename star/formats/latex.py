@@ -6,7 +6,7 @@ from functools import lru_cache
 from pylatexenc.latex2text import LatexNodes2Text
 
 # pylatexenc takes a millisecond for a field, so it is given one command at a time and its answers are kept.
-_LETTER = r"(?:\\[ij](?![a-zA-Z])|[a-zA-Z])"
+_LETTER = r"(?:\\[ij](?![a-zA-Z])\ ?|[a-zA-Z])"
 _COMMAND = re.compile(
     rf"""\\(?:[`'^"~=.]|[bcdHkrtuv](?![a-zA-Z]))\s*(?:\{{\s*{_LETTER}?\s*\}}|{_LETTER})  # an accent
        | \\[a-zA-Z]{{1,30}}\ ? | \\. | [{{}}] | (?<!\d)\$(?=[\\^_{{]|\w[^$\s]*\$)[^$]{{1,200}}\$""",

@@ -1,5 +1,6 @@
 """Exports that differ only in what they call their fields, whether in CSV, JSON or XML."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,7 @@ from star.formats.records import Problem
 from star.formats.taglists import BAR, COMMA, COMMA_SPACE, SEMICOLON, SPACE
 
 _YES, _NO = ("yes", "true", "1", "1.0", "y", "public"), ("no", "false", "0", "0.0", "n")
+_ADDRESS = re.compile(r"\s*(?:[\w+.-]+:\S|[/?]\S|\S+[./]\w\w)")  # not "n/a", nor a publisher's city
 
 Plan = list[tuple[str, Any]]  # a role, and the key or position of a field that plays it
 
@@ -47,6 +49,8 @@ class Layout:
             value = record[key]
             if value is None or value == "" or (value is False and role not in ("private", "public")):
                 continue
+            if role == "url" and isinstance(value, str) and not _ADDRESS.match(value):
+                continue
             if role not in values:
                 values[role] = value
             elif role == "text" and isinstance(value, str) and value not in str(values[role]):
@@ -72,6 +76,8 @@ class Layout:
             values["year"] = year_in(str(values["year"]))
         if "doi" in values and (doi := resource_of(str(values.pop("doi")))):
             values.setdefault("resource", doi)
+        if isinstance(values.get("user"), dict):  # an API's account record
+            del values["user"]
         for role in ("title", "text", "user", "resource"):
             if type(values.get(role)) in (int, float):
                 values[role] = str(values[role])

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from star.errors import InputError
@@ -88,11 +88,12 @@ class Library(ABC):
     def records(self) -> Iterator[Record]:
         found = list(self.scan())
         items = [item for item in found if isinstance(item, Item)]
-        self.separator = self.choose_separator([i.tags for i in items if i.tags and isinstance(i.tags, str)])
+        lists = [item.tags for item in items if item.tags and isinstance(item.tags, str)]
+        self.separator = self.choose_separator(lists)
         day_first = self.options.day_first
         if day_first is None:
             day_first = day_comes_first(item.time for item in items)
-        is_pseudo = re.compile(self.tagging.pseudo_tags).fullmatch
+        is_pseudo = cache(re.compile(self.tagging.pseudo_tags).fullmatch)
         for item in found:
             if isinstance(item, Problem):
                 yield item
@@ -109,6 +110,17 @@ class Library(ABC):
                 yield undated(item.place, error)
             self._entries.append(item)
             yield Entry(post, item.place)
+        if not (self.options.tag_separator or self.tagging.certain) and (doubt := self._doubt(lists)):
+            yield Problem(self.file.name, doubt, skipped=False)
+
+    def _doubt(self, lists: list[str]) -> str:
+        """Spaces can part tags or be part of one, so a guess about them is told."""
+        if self.separator == taglists.SPACE != self.tagging.separator:
+            return "tags were split at spaces; if they hold spaces, give --tag-separator comma"
+        phrase = next((text for text in lists if " " in text.strip()), "")
+        if phrase and not any(map(self.separator.pattern.search, lists)):
+            return f"{phrase!r:.60} was read as one tag; if it is several, give --tag-separator space"
+        return ""
 
     def choose_separator(self, lists: list[str]) -> Separator:
         usual, name = self.tagging.separator, self.options.tag_separator

@@ -29,7 +29,9 @@ _PIECE = re.compile(
 _ATTRIBUTE = re.compile(rf"([^\s=]++)\s*+({_VALUE})?", re.IGNORECASE)
 _REFERENCE = r"#?\w{1,32};"
 _FORMATTING = re.compile(
-    r"</?(?:a|b|i|em|strong|span|img)(?:\s[^<>]*=[^<>]*)?/?>|(</?(?:p|br|hr|li|ul) ?/?>|\[/?linkding-notes])", re.I
+    r"</?(?:a|b|i|em|strong|span|img)(?:\s[^<>=]*+=[^<>]*+)?/?>"
+    r"|(</?(?:p|br|hr|li|ul|blockquote) ?/?>|\[/?linkding-notes])",
+    re.I,
 )
 _BUILT_IN = re.compile(r"PERSONAL_TOOLBAR_FOLDER|UNFILED_BOOKMARKS_FOLDER", re.IGNORECASE)
 _PINBOARD = re.compile(r"<title>Pinboard", re.IGNORECASE)

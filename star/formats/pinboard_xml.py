@@ -36,4 +36,5 @@ class PinboardXml(Library):
             item.handle.set(name, self.separator.extended(item.handle.get(name, ""), tags))
         declaration = re.match(r"\s*(<\?xml\s.*?\?>\s*)?", self.content.text)
         assert declaration
-        return f"{declaration[1] or ''}{etree.tostring(self._root.getroottree(), encoding='unicode')}\n"
+        markup: str = etree.tostring(self._root.getroottree(), encoding="unicode") + "\n"
+        return (declaration[1] or "") + markup.replace("\n", self.newline)

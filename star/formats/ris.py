@@ -11,8 +11,8 @@ from star.formats.publications import KIND, resource_of, year_in
 from star.formats.records import Problem
 from star.formats.taglists import SEMICOLON
 
-_START = re.compile(r"(?:^|\r)\ufeff?(?=TY {1,2}-)", re.MULTILINE)
-_END = re.compile(r"(?<=[\r\n])ER {1,2}-")
+_START = re.compile(r"TY(?<![^\r\n\ufeff]..) {1,2}-")
+_END = re.compile(r"ER(?<=[\r\n]..) {1,2}-")
 _LINE = re.compile(r"([A-Z][A-Z0-9])(?:  -| - )")
 _LISTS = ["AU", "A1", "A2", "ED", "KW", "UR"]
 _READ = ["TY", "ID", "TI", "T1", "BT", "AB", "N2", "DO", "PY", "Y1", "DA", *_LISTS]
@@ -21,6 +21,8 @@ _READ = ["TY", "ID", "TI", "T1", "BT", "AB", "N2", "DO", "PY", "Y1", "DA", *_LIS
 class _Parser(rispy.RisParser):  # type: ignore[misc]
     def parse_line(self, line: str) -> tuple[str | None, str]:
         """Web pages squeeze the two spaces after a tag into one."""
+        if line[2:6] == "  - " and line[:2].isupper():
+            return line[:2], line[6:].strip()
         found = _LINE.match(line)
         return (found[1], line[found.end() :].strip()) if found else (None, line.strip())
 
@@ -34,7 +36,7 @@ class Ris(Library):
             mapping={tag: tag for tag in _READ}, list_tags=_LISTS, delimiter_tags_mapping={}, skip_unknown_tags=True
         )
         # rispy gets one record at a time, so that each has a place and a missing ER costs no other.
-        for start, stop in pairwise([*(found.end() for found in _START.finditer(text)), len(text)]):
+        for start, stop in pairwise([*(found.start() for found in _START.finditer(text)), len(text)]):
             if not (end := _END.search(text, start, stop)):
                 yield Problem(self.place_of(start), "the record is cut off: it has no ER line")
                 continue

@@ -18,14 +18,14 @@ class Separator(NamedTuple):
         parts = self.pattern.split(text)
         if "\n" in text:
             parts = [line for part in parts for line in part.split("\n")]
-        if text.isascii() or not (twin := _TWINS.get(self.written[0])):
+        if text.isascii():
             return parts
-        return [plain if (plain := part.replace(twin, self.written[0])).isascii() else part for part in parts]
+        return [plain if (plain := part.translate(_FROM_TWINS)).isascii() else part for part in parts]
 
     def join(self, tags: Iterable[str]) -> str:
         """No tag falls apart: a separator inside it becomes its full-width form, which is the same tag, or `_`."""
-        inside = _TWINS.get(self.written[0], "_")
-        return self.written.join(self.pattern.sub(inside, " ".join(tag.split())) for tag in tags)
+        whole = (self.pattern.sub(lambda inside: inside[0].translate(_TO_TWINS), " ".join(t.split())) for t in tags)
+        return self.written.join(whole)
 
     def extended(self, text: str, tags: Iterable[str]) -> str:
         """The list as it was written, with more tags at its end."""
@@ -33,7 +33,8 @@ class Separator(NamedTuple):
         return (kept + self.written if kept else "") + self.join(tags)
 
 
-_TWINS = {",": "，", ";": "；", "|": "｜"}
+_TO_TWINS = str.maketrans(",;| ", "，；｜_")
+_FROM_TWINS = str.maketrans("，；｜", ",;|")
 # Where commas are followed by spaces, one without is part of 2,3-butanediol, 10,000 or N,N-dimethyl.
 _LIST_COMMA = r",(?!(?<=\d,)(?<!\d{4},)\d|(?<=\b[NOS],)[NOS]'?-)"
 
@@ -41,7 +42,7 @@ COMMA = Separator("comma", ",", re.compile(","))
 COMMA_SPACE = Separator("comma", ", ", re.compile(_LIST_COMMA))
 SEMICOLON = Separator("semicolon", "; ", re.compile(";"))
 BAR = Separator("bar", "|", re.compile(r"\|"))
-SPACE = Separator("space", " ", re.compile(r"[,;]*\s+|,+$"))
+SPACE = Separator("space", " ", re.compile(r"[,;]?\s+|[,;]$"))
 BY_NAME = {separator.name: separator for separator in (COMMA, SEMICOLON, BAR, SPACE)}
 
 
