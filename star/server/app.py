@@ -13,10 +13,9 @@ from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
 from star.errors import InputError, StoreError
-from star.server import schemas, tokens
+from star.server import files, routes, schemas, tokens
 from star.server.engine import Engine
 from star.server.guard import Guard
-from star.server.routes import router
 
 _STATIC = Path(__file__).parent / "static"
 _FAULTS_NAMED = 5
@@ -50,7 +49,8 @@ def make_app(engine: Engine) -> FastAPI:
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": schemas.Refusal, "description": meaning} for status, meaning in _REFUSALS.items()
     }
-    app.include_router(router, responses=refusals)
+    for router in (routes.router, files.router):
+        app.include_router(router, responses=refusals)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Guard, settings=engine.settings, token_owner=partial(tokens.owner, engine.collection))
@@ -76,5 +76,5 @@ def _fault(fault: dict[str, Any]) -> str:
     source, *path = fault["loc"]
     if fault["type"] == "json_invalid":
         return f"the body is not valid JSON at character {path[0]}: {fault['ctx']['error']}"
-    reason = "no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
+    reason = "no such field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
     return f"{'.'.join(map(str, path))[:100] or source}: {reason}"

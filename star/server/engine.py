@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
 
 from star import pages
 from star.answers import Wishes
 from star.collection import Collection
+from star.errors import StoreError
+from star.methods.base import Method
 from star.posts import Answer, Description, Post, Query
 from star.server import limits
 from star.server.coalescing import Coalescer
@@ -50,10 +53,11 @@ class Engine:
         self._savings = Coalescer(self._save_all, _GROUP)
 
     async def warm(self) -> None:
-        self.collection.method()  # refuse a bad one before any slow work
+        method = self.collection.method()
         if self.collection.is_slow_to_open():
             await self.jobs.refresh()
         self.collection.warm()
+        _rehearse_saving(method)
 
     def close(self) -> None:
         self._fetchers.shutdown(wait=False, cancel_futures=True)
@@ -67,11 +71,17 @@ class Engine:
             await asyncio.sleep(_POLL_SECONDS)
             try:
                 if self.collection.needs_refresh():
-                    await self.jobs.refresh()
-                    self.collection.warm()
+                    await self._refresh()
             except Exception as error:
                 _log.error("could not refresh the collection, and will try again in a minute: %s", error)
                 await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _refresh(self) -> None:
+        stamp = self.collection.stamp()
+        if await self.jobs.refresh():
+            self.collection.warm()
+            if self.collection.stamp() == stamp and self.collection.needs_refresh():
+                raise StoreError("what was built does not suit this process: restart it if STaR has been upgraded")
 
     async def suggest(self, query: Query, wishes: Wishes) -> Answer:
         return await self._questions.submit(wishes, query)
@@ -117,6 +127,15 @@ class Engine:
     async def forget_user(self, user: str) -> int:
         async with self.jobs.paused():  # a refresh under way would put the user's words back on disk
             return await self.write(lambda store: store.forget(user, refresh=False))
+
+
+@cache
+def _rehearse_saving(method: Method) -> None:
+    """The JVM takes a quarter of a second to load what indexing a post needs. No caller should wait for that."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, Collection(folder) as scratch:
+        for title in ("first page", "second page"):
+            scratch.add([Post(user="nobody", title=title, tags=["tag"])], refresh=False)
+            scratch.suggest(title="page", method=method)
 
 
 def _store_all(savings: list[Saving], store: Collection) -> list[Post]:

@@ -80,6 +80,9 @@ class ServedCollection(Collection):
     def method(self, spec: str | Method | None = None, /, **parameters: Any) -> Method:
         return super().method(spec or self._spec, **parameters)
 
+    def stamp(self) -> Stamp:
+        return self._database.stamp()
+
     def is_slow_to_open(self) -> bool:
         newest = self._follower.newest()
         return reading.count_changed_since(self._database, newest.seq if newest else -1) > MAX_CHANGES

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,15 +23,15 @@ class Jobs:
         self._turn = asyncio.Lock()
         self._refreshing: asyncio.Task[Any] | None = None
 
-    async def refresh(self) -> None:
+    async def refresh(self) -> bool:
+        """False if it gave way."""
         async with self._turn:
             self._refreshing = task = asyncio.create_task(self._run({}))
             try:
                 await asyncio.wait([task])
             finally:
                 task.cancel()
-            if not task.cancelled():
-                task.result()
+            return not task.cancelled() and task.result() is not None
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
@@ -88,7 +88,7 @@ def _main() -> None:
         result = _work(**json.load(sys.stdin))
     except StarError as error:
         result = {"error": str(error), "in_input": isinstance(error, InputError)}
-    with results:
+    with suppress(BrokenPipeError), results:  # the server may have been killed meanwhile
         json.dump(result, results)
 
 

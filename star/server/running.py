@@ -38,13 +38,11 @@ class Server(uvicorn.Server):
 
     async def serve(self, sockets: list[socket.socket] | None = None) -> None:
         with self._socket, closing(self._engine):
+            # Or each garbage collection walks all modules. Not later: that would keep the first snapshot for good.
+            gc.freeze()
             await self._engine.warm()
-            gc.freeze()  # or each full collection walks every imported module, and shows in the slowest replies
-            refreshing = asyncio.create_task(self._engine.keep_fresh())
-            try:
-                await super().serve([self._socket])
-            finally:
-                refreshing.cancel()
+            self._refreshing = asyncio.create_task(self._engine.keep_fresh())
+            await super().serve([self._socket])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -52,6 +50,10 @@ class Server(uvicorn.Server):
         if (address := address_of(host)) and address.is_unspecified:
             host = "::1" if address.version == 6 else "127.0.0.1"
         self._ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._refreshing.cancel()
+        await super().shutdown(sockets)
 
 
 def _bound(host: str, port: int) -> socket.socket:

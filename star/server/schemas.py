@@ -1,14 +1,24 @@
 """The API's requests and replies. Requests are checked against these; replies are only documented by them."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from star.answers import Wishes
 from star.posts import Query
 from star.server import limits
 
+
+def _iso_time(value: object) -> datetime:
+    """Left to itself, pydantic reads "2020" as seconds since 1970."""
+    with suppress(TypeError, ValueError):
+        return datetime.fromisoformat(value)  # type: ignore[arg-type]
+    raise ValueError("write it as in 2026-01-31T09:30:00Z")
+
+
+Time = Annotated[datetime, BeforeValidator(_iso_time)]
 Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
 Line = Annotated[str, Field(max_length=limits.LINE_CHARS)]
 Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
@@ -31,7 +41,7 @@ class _Description(_Strict):
     text: str = Field("", max_length=limits.TEXT_CHARS, description="A note, description or abstract.")
     authors: list[Name] = Field([], max_length=limits.AUTHORS)
     year: int | None = Field(None, ge=-9999, le=9999, strict=True)
-    time: datetime | None = Field(None, description="Without a zone it is UTC. Defaults to now.")
+    time: Time | None = Field(None, description="Without a zone it is UTC. Defaults to now.")
 
 
 class Question(_Description):
@@ -72,8 +82,18 @@ class SaveRequest(_Description):
 
     tags: Tags = []
     kind: Name = ""
-    time: datetime | None = Field(None, description="Defaults to the replaced post's time, else now.")
+    time: Time | None = Field(None, description="Defaults to the replaced post's time, else now.")
     private: StrictBool | None = Field(None, description="Defaults to the replaced post's value, else true.")
+
+
+class ImportOptions(_Strict):
+    user: Name = Field("", description="Owns the posts that name nobody. " + USER_HELP)
+    name: Name = Field("", description="The file's name, for messages.")
+    format: Name | None = Field(None, description="This and the rest are the options of `star index`.")
+    tag_separator: Literal["comma", "semicolon", "bar", "space"] | None = None
+    day_first: bool | None = None
+    folders_as_tags: bool = False
+    public: bool = False
 
 
 class TokenRequest(_Strict):

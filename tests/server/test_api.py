@@ -92,6 +92,7 @@ def test_bad_requests_get_the_reason(api):
         ("PUT", "posts", {"tags": ["x"]}, "needs a url, a resource or a title"),
         ("PUT", "posts", {"title": "x", "tags": "a, b"}, "tags: Input should be a valid list"),
         ("PUT", "posts", {"title": "x", "time": "0001-01-01T00:00:00+10:00"}, "out of range"),
+        ("PUT", "posts", {"title": "x", "time": "2020"}, "time: write it as in"),
         ("POST", "suggest", {"title": "\ud83d"}, "title: "),
         ("POST", "suggest", {"title": "x", "limit": 0}, "limit: "),
         ("POST", "suggest/batch", {"queries": [{}, {"year": "soon"}]}, "queries.1.year: "),

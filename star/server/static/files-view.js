@@ -10,7 +10,8 @@ async function importFile(file) {
   outcome.replaceChildren(element("p", { class: "muted" }, `Importing ${file.name}…`));
   input.disabled = true;
   try {
-    const response = await request("POST", "import", { user: session.user, name: file.name }, file);
+    const options = { user: session.user, name: file.name, folders_as_tags: byId("folders").checked };
+    const response = await request("POST", "import", options, file);
     showSummary(await response.json());
     dispatchEvent(new Event("imported"));
   } catch (error) {
