@@ -34,7 +34,7 @@ async def import_a_file(request: Request, options: Annotated[schemas.ImportOptio
     """Merge the body, in any format that `star index` reads. With a user's token, every post becomes that user's."""
     owners = {"user": allowed_user(request, options.user), "only_user": request.scope["caller"].user}
     with tempfile.TemporaryDirectory(prefix="star-import-") as folder:
-        path = Path(folder) / (re.sub(r"[^\w.-]+", "_", options.name)[-50:].strip(".-") or "upload")
+        path = Path(folder) / _file_name(options.name)
         with path.open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)
@@ -42,6 +42,12 @@ async def import_a_file(request: Request, options: Annotated[schemas.ImportOptio
             raise InputError("the file is empty: send its bytes as the body")
         how = options.model_dump(exclude={"user", "name"})
         return json_reply(await engine_of(request).jobs.import_file(path, **owners, **how))
+
+
+def _file_name(given: str) -> str:
+    """As near to the sender's as is safe: no path, and within every file system's length."""
+    name = re.sub(r"[^\w .()-]+", "_", given).encode()[-200:].decode(errors="ignore")
+    return name.strip(" .-") or "upload"
 
 
 @router.get(

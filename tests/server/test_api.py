@@ -75,7 +75,7 @@ def test_completion_and_the_backlog(api):
 def test_a_file_goes_in_and_comes_out(api):
     lines = b'{"url": "https://example.org/a", "title": "=1+1", "tags": ["x"]}\n{"tags": ["y"]}\n'
     summary = api.post(f"{api.address}/api/import?name=../my file.jsonl", lines).json()
-    assert (summary["added"], summary["problems"]) == (1, ["_my_file.jsonl:2: no url, resource or title"])
+    assert (summary["added"], summary["problems"]) == (1, ["_my file.jsonl:2: no url, resource or title"])
     refusal = api.post(f"{api.address}/api/import?name=photo", bytes(range(9)) * 99)
     assert (refusal.status_code, refusal.json()["detail"][:28]) == (422, "photo: this is a binary file")
 
