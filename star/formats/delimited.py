@@ -8,11 +8,12 @@ from functools import cached_property
 
 from star.errors import InputError
 from star.formats.columns import NAMES
+from star.formats.files import line_of
 from star.formats.layouts import layout_of
 from star.formats.library import Item, Library, Splice
 from star.formats.records import Problem
 from star.formats.spreadsheet import guarded, unguarded
-from star.formats.tables import Table
+from star.formats.tables import TOO_MANY_COLUMNS, Table
 
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\["\\]|\\u[0-9a-fA-F]{4})*+"|'(?:[^'\\\n]|\\['\\])*+')"""
 _LIST = re.compile(rf"\[ *(?:{_QUOTED}(?:, *{_QUOTED})*+)? *\]")  # as Instapaper and pandas write tags
@@ -35,6 +36,8 @@ class Delimited(Library):
         has_addresses = any(role == "url" for role, _ in plan)
         for row in table.whole_rows(needed):
             if isinstance(row, Problem):
+                if row.reason.startswith(TOO_MANY_COLUMNS):
+                    self._lines.append(line_of(row.place))
                 yield row
                 continue
             line, cells = row
@@ -68,11 +71,17 @@ class Delimited(Library):
         )
 
     def rewrite(self, additions: list[tuple[Item, Sequence[str]]]) -> str:
-        if self._tags_at is not None:
-            return self.spliced(self._set(item.handle, self._tags_at, self._cell(item, t)) for item, t in additions)
-        cells = {self._table.header_line: "tags"} | dict.fromkeys(self._lines, "")
-        cells |= {item.handle: self._cell(item, tags) for item, tags in additions}
-        return self.spliced(self._set(line, len(self._table.columns), cell) for line, cell in cells.items())
+        cells = {item.handle: _quoted(self._cell(item, tags)) for item, tags in additions}
+        if self._tags_at is None:
+            cells[self._table.header_line] = "tags"
+            lines = [self._table.header_line, *self._lines]
+            return self.spliced(self._append(line, cells.get(line, "")) for line in lines)
+        return self.spliced(self._set(line, self._tags_at, cell) for line, cell in cells.items())
+
+    def _append(self, line: int, value: str) -> Splice:
+        """A cell in a new last column. What a row has beyond its header stays beyond it."""
+        _, end, padding = self._set(line, len(self._table.columns) - 1, "")
+        return end, end, padding + self._table.delimiter + value
 
     def _cell(self, item: Item, tags: Sequence[str]) -> str:
         if isinstance(item.tags, list) or (self._has_lists and not item.tags):
@@ -82,8 +91,6 @@ class Delimited(Library):
     def _set(self, line: int, position: int, value: str) -> Splice:
         """Replace one cell of the row that starts on this line, lengthening a short row."""
         text, delimiter = self.content.text, self._table.delimiter
-        if re.search(r'[",;|\t\r\n]', value):
-            value = '"' + value.replace('"', '""') + '"'
         at = self._line_starts[line - 1]
         for passed in range(position + 1):
             cell = self._cell_pattern.match(text, at)
@@ -104,3 +111,7 @@ class Delimited(Library):
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.content.text))]
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]', cell) else cell

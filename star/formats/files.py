@@ -45,6 +45,10 @@ def failures_named(label: str) -> Iterator[None]:
         raise InputError(f"{label}: cannot be read: {error.strerror or error}") from None
 
 
+def line_of(place: str) -> int:
+    return int(place.rpartition(":")[2])
+
+
 def check_size(label: str, size: int, packed_size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{label}: larger than the limit of {MAX_BYTES // 2**30} GiB; split it")

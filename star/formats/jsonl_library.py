@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from star.formats import jsonl
+from star.formats.files import line_of
 from star.formats.json_exports import dumped_like
 from star.formats.library import Item, Library
 from star.formats.records import Entry, Problem, Record
@@ -15,7 +16,7 @@ class JsonLines(Library):
         """Its reader makes whole posts, so an item has only to find the line again."""
         for record in jsonl.read(self.file.holding(self.content.text.encode()), self.options):
             if isinstance(record, Entry):
-                self._entries.append(Item(record.place, int(record.place.rpartition(":")[2]) - 1, {}))
+                self._entries.append(Item(record.place, line_of(record.place) - 1, {}))
             yield record
 
     def scan(self) -> Iterator[Item | Problem]:

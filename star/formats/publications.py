@@ -20,6 +20,10 @@ def resource_of(doi: str) -> str:
     return doi if doi and doi_key(doi) else ""
 
 
+def _letters(title: str) -> str:
+    return re.sub(r"\W", "", title.casefold())
+
+
 class Works:
     """Keeps the works of one library apart."""
 
@@ -33,8 +37,9 @@ class Works:
         citation keys differ.
         """
         if key := post.key:
-            mark = re.sub(r"\W", "", post.title.casefold()) if post.url else citation_key
-            if self._first.setdefault((post.user, key), mark) == mark:
+            mark = post.title if post.url else citation_key
+            first = self._first.setdefault((post.user, key), mark)
+            if first == mark or (post.url and _letters(first) == _letters(mark)):
                 return
         elif not (citation_key or post.text or post.authors):
             return

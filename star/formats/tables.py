@@ -13,6 +13,7 @@ from star.formats.records import Problem
 from star.formats.registry import HEADER_WITHIN_LINES
 
 DELIMITERS = ",\t;|"
+TOO_MANY_COLUMNS = "the row is longer than the header"
 MAX_CELL = 4 * 2**20  # Zotero puts all of an item's notes in one
 
 csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
@@ -60,7 +61,9 @@ class Table:
                 yield row
                 continue
             line, cells = row
-            if len(cells) < needed or (len(cells) > width and any(cells[width:])):
+            if len(cells) > width and any(cells[width:]):
+                yield Problem(self.file.place(line), f"{TOO_MANY_COLUMNS}: {len(cells)} columns, not {width}")
+            elif len(cells) < needed:
                 yield Problem(self.file.place(line), f"the row has {len(cells)} columns, not {width}")
             elif not self._is_header(cells):
                 yield row if len(cells) >= width else (line, cells + [""] * (width - len(cells)))

@@ -44,9 +44,9 @@ def test_tables_as_people_save_them(form, write, load, tmp_path):
 
 
 def test_a_table_without_tags_gets_a_column_and_no_formula(write, tmp_path):
-    with open_export(write("x", 'url;title\nhttp://a.example;"A\n;"\nbad\nhttp://b.example;B')) as export:
+    with open_export(write("x", 'url;title\nhttp://a.example;"A\n;"\nbad\na;b;c\nhttp://b.example;B')) as export:
         export.write(tmp_path / "out", {1: ["=1+1"]})
-    expected = 'url;title;tags\nhttp://a.example;"A\n;";\nbad\nhttp://b.example;B;\'=1+1'
+    expected = 'url;title;tags\nhttp://a.example;"A\n;";\nbad\na;b;;c\nhttp://b.example;B;\'=1+1'
     assert (tmp_path / "out").read_text() == expected
 
 
