@@ -96,20 +96,22 @@ async def _client(
                 outcome.saved.append(body)
 
 
-def run(folder: Path, posts: Sequence[Post], *, seconds: float, clients: int = 16, saves: float = 0.2) -> Outcome:
-    """Two servers in turn, each killed without warning after half the time."""
+def run(
+    folder: Path, posts: Sequence[Post], *, seconds: float, clients: int = 16, saves: float = 0.2, kills: int = 2
+) -> Outcome:
+    """Servers in turn, each killed without warning after its share of the time."""
     outcome, requests = Outcome(), _requests(posts, saves)
 
     async def load(process: subprocess.Popen[str], port: int) -> None:
         killed = asyncio.Event()
         running = asyncio.gather(*(_client(port, requests, killed, outcome) for _ in range(clients)))
-        await asyncio.sleep(seconds / 2)
+        await asyncio.sleep(seconds / kills)
         outcome.peak_megabytes = max(_peak_megabytes(process.pid), outcome.peak_megabytes)
         killed.set()
         process.kill()
         await running
 
-    for _ in range(2):
+    for _ in range(kills):
         with server(folder) as (process, port):
             asyncio.run(load(process, port))
     with Collection(folder) as collection:

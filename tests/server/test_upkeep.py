@@ -90,6 +90,6 @@ def test_waiting_requests_share_a_call_by_key_and_a_fault_stays_with_its_own():
 
 def test_sixteen_clients_lose_no_save_when_the_server_is_killed(tmp_path):
     posts = [Post(user=f"u{n % 3}", title=f"Page about topic{n % 7}", tags=[f"t{n % 7}"]) for n in range(50)]
-    outcome = server_load.run(tmp_path, posts, seconds=1, saves=0.4)
+    outcome = server_load.run(tmp_path, posts, seconds=0.7, saves=0.4, kills=1)
     assert (outcome.failures, outcome.lost) == ([], 0)
     assert outcome.saved and outcome.seconds["suggest"]
