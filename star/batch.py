@@ -93,12 +93,18 @@ class Batch:
     @cached_property
     def resource_posts(self) -> Lists:
         """The posts on each query's resource that its user may see."""
-        public, own = (self.posts(Facet.RESOURCE, scopes, self.resources) for scopes in (self.community, self.scopes))
+        return self.newest_on_resource(None)
+
+    def newest_on_resource(self, limit: int | None) -> Lists:
+        public, own = (
+            self.posts(Facet.RESOURCE, s, self.resources, limit=limit) for s in (self.community, self.scopes)
+        )
         private = self._counts.private.values[own.positions]
         owners = np.concatenate([own.owners[private], public.owners])
         order = owners.argsort(kind="stable")
         positions = np.concatenate([own.positions[private], public.positions])
-        return Lists(positions[order], owners[order], np.bincount(owners, minlength=len(self)))
+        sizes = public.sizes + np.bincount(own.owners[private], minlength=len(self))
+        return Lists(positions[order], owners[order], sizes)
 
     def ages(self, queries: Ints, positions: Ints) -> Floats:
         """Seconds from each post to its query, stopping at zero. An undated post counts as from 1970."""

@@ -29,10 +29,14 @@ _BATCH_SIZE = 256
 class Collection:
     """The posts in one folder. Threads may share a collection, and processes its folder.
 
-    `progress` is told of slow steps, such as building an index.
+    `progress` is told of slow steps, such as building an index. A ranker that is missing altogether is fitted
+    before the next answer; without `fit_missing`, the formula answers until somebody calls `refresh`.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], *, progress: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str], *, progress: Callable[[str], None] | None = None, fit_missing: bool = True
+    ) -> None:
+        self._fit_missing = fit_missing
         self.folder = Path(folder).expanduser().absolute()
         self._database = Database(self.folder)
         self._knowledge = Knowledge(self._database, progress or (lambda _: None))
@@ -83,7 +87,7 @@ class Collection:
                 self._database.scrub()
             if whole and count:
                 self._knowledge.close()
-                self._knowledge.shelf.discard("*", None, self._database)
+                self._knowledge.shelf.discard("snapshot-*", None, self._database)
         if refresh:
             self.refresh()
         return count
@@ -104,8 +108,14 @@ class Collection:
         with self._current() as knowledge:
             return knowledge.counts.changes > MAX_CHANGES or self.method().is_due(knowledge)
 
-    def refresh(self) -> None:
-        """Make the default method ready to answer. Changes show at once without it; this keeps answers quick."""
+    def refresh(self, *, refit: bool = False) -> None:
+        """Make the default method ready to answer. Changes show at once without it; this keeps answers quick.
+
+        With `refit`, the ranker is fitted again even if it is not due.
+        """
+        if refit:
+            with self._lock:
+                self._knowledge.shelf.discard("model-*", None, self._database)
         self.prepare(None)
 
     def prepare(self, method: str | Method | None) -> None:
@@ -193,6 +203,8 @@ class Collection:
         queries = iter(queries)
         while batch := list(islice(queries, _BATCH_SIZE)):
             with self._current() as knowledge:
+                if self._fit_missing and not method.is_ready(knowledge):
+                    method.prepare(knowledge)
                 answers = answer(knowledge, method, batch, wishes)
             yield from answers
 

@@ -1,6 +1,7 @@
 """All that methods draw on: counts, indexes and models, derived from the store and caught up with it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,9 +35,9 @@ class Knowledge:
         self.shelf = Shelf(database.path.parent / "derived")
         self.snapshot: Stamp | None = None
         self.stamp: Stamp | None = None
+        self._shelved = frozenset[str]()
         self._indexes: dict[bool, ResourceIndex] = {}
         self._cache: dict[Hashable, Any] = {}
-        self.models: dict[Hashable, Any] = {}  # outlive changes; whoever puts one here checks its age
 
     def close(self) -> None:
         for index in self._indexes.values():
@@ -45,19 +46,35 @@ class Knowledge:
 
     def catch_up(self, max_changes: int | None = None) -> None:
         """Reflect the store as it is now, through a new snapshot if more than `max_changes` follow the last."""
-        if self.stamp == self.database.stamp() and (max_changes is None or self.counts.changes <= max_changes):
-            return
+        unchanged = self.stamp == self.database.stamp() and self._shelved == self.shelf.contents()
+        if not unchanged or (max_changes is not None and self.counts.changes > max_changes):
+            with self._reading():
+                self._catch_up(max_changes)
+
+    @contextmanager
+    def frozen(self) -> Iterator[Stamp]:
+        """A snapshot with no later changes, and a view of the store that stays as the snapshot has it."""
+        with self._reading():
+            self._catch_up(0)
+            assert self.stamp is not None
+            yield self.stamp
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
             with self.database.transaction():
-                self._catch_up(10 * MAX_CHANGES if max_changes is None else max_changes)
+                yield
         except BaseException:
             self.close()  # the counts may be half changed
             raise
 
-    def _catch_up(self, max_changes: int) -> None:
-        now = self.database.stamp()
+    def _catch_up(self, max_changes: int | None) -> None:
+        now, self._shelved = self.database.stamp(), self.shelf.contents()
         newest = self.shelf.newest(_COUNTS, self.database)
-        if newest is None or reading.count_changed_since(self.database, newest.seq) > max_changes:
+        if max_changes is None and newest and not self._could_switch_to(newest):
+            newest = self.snapshot
+        limit = 10 * MAX_CHANGES if max_changes is None else max_changes
+        if newest is None or reading.count_changed_since(self.database, newest.seq) > limit:
             self.publish(self.shelf.path(_COUNTS, now), self._write_counts)
             self.shelf.discard("snapshot-*", now, self.database)
             newest = now
@@ -76,6 +93,17 @@ class Knowledge:
         self._cache.clear()
         return None
 
+    def _could_switch_to(self, snapshot: Stamp) -> bool:
+        """Not while the process that made it is still building an index that is in use here."""
+        return snapshot == self.snapshot or all(
+            is_whole(self._index_folder(personal, snapshot))
+            for personal, index in self._indexes.items()
+            if index.is_open
+        )
+
+    def _index_folder(self, personal: bool, snapshot: Stamp) -> Path:
+        return self.shelf.path(f"snapshot-{'personal' if personal else 'social'}-{jvm.jar().stem}", snapshot)
+
     def _write_counts(self, folder: Path) -> None:
         self.announce("counting")
         counts = Folksonomy({})
@@ -93,10 +121,9 @@ class Knowledge:
     def ensure_index(self, *, personal: bool) -> Path:
         """The folder of the snapshot's social or personal index, built if need be."""
         assert self.snapshot is not None
-        name = "personal" if personal else "social"
-        folder = self.shelf.path(f"snapshot-{name}-{jvm.jar().stem}", self.snapshot)
+        folder = self._index_folder(personal, self.snapshot)
         if not self._indexes[personal].is_open and not is_whole(folder):
-            self.announce(f"building the {name} index")
+            self.announce(f"building the {'personal' if personal else 'social'} index")
             self.publish(folder, self._indexes[personal].build)
         return folder
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from star.store.database import Database, Stamp
 
-CODE_VERSION = 1
+CODE_VERSION = 2
 """Raised whenever the same posts would give other derived files."""
 
 _SEAL = "seal.json"
@@ -35,6 +35,13 @@ class Shelf:
 
     def path(self, kind: str, stamp: Stamp) -> Path:
         return self.folder / f"{kind}.v{CODE_VERSION}.{stamp.seq}.{stamp.token}"
+
+    def contents(self) -> frozenset[str]:
+        """The names of the finished folders."""
+        try:
+            return frozenset(name for name in os.listdir(self.folder) if not name.startswith(_DRAFT))  # noqa: PTH208
+        except OSError:
+            return frozenset()
 
     def newest(self, kind: str, database: Database) -> Stamp | None:
         """The latest state of this store that a whole folder of this kind reflects."""

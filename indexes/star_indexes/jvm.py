@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import threading
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ _starting = threading.Lock()
 _this_thread = threading.local()
 
 
+@cache
 def jar() -> Path:
     """Pyserini's jar, found without importing Pyserini. Its name changes with Lucene's version."""
     spec = importlib.util.find_spec("pyserini")

@@ -11,6 +11,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
+_DENSE_CELLS_PER_KEY = 8
+
 
 def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
@@ -35,6 +37,33 @@ def places(owners: Ints) -> Ints:
 def sums(owners: Ints, values: Floats | Ints | Bools, count: int = 0) -> Floats:
     """Each owner's total, for at least `count` owners."""
     return np.bincount(owners, values, count).astype(np.float64, copy=False)
+
+
+def highest(owners: Ints, values: Floats | Ints | Bools, count: int) -> Floats:
+    """Each owner's highest value, or zero if that is higher."""
+    result = np.zeros(count)
+    np.maximum.at(result, owners, values.astype(np.float64, copy=False))
+    return result
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, which must not be negative, and each key's place among them."""
+    top, bits = int(keys.max(initial=0)), len(keys).bit_length()
+    if top < _DENSE_CELLS_PER_KEY * len(keys):  # marking is quicker than sorting
+        places = np.zeros(top + 1, np.int32)
+        places[keys] = 1
+        used = np.flatnonzero(places > 0)
+        places[used] = np.arange(len(used))
+        return used, places[keys].astype(np.int64)
+    if top.bit_length() + bits > 63:
+        return np.unique(keys, return_inverse=True)
+    # Sorting keys that carry their index is several times quicker than argsort.
+    packed = np.sort(keys.astype(np.int64, copy=False) << bits | np.arange(len(keys)))
+    ordered, first = packed >> bits, np.ones(len(keys), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    slots = np.empty(len(keys), np.int64)
+    slots[packed & (1 << bits) - 1] = first.cumsum() - 1
+    return ordered[np.flatnonzero(first)], slots
 
 
 def best(owners: Ints, scores: Floats | Ints, limit: int | Ints, ties: Floats | Ints | None = None) -> Ints:

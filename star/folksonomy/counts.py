@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from star.folksonomy.columns import Column, RaggedColumn
 from star.folksonomy.names import Names
+from star.folksonomy.phrases import TagPhrases
 from star.folksonomy.postings import Postings
 from star.folksonomy.text import Texts
 from star.store.reading import Evidence
@@ -40,6 +41,7 @@ class Facet(StrEnum):
     HOST = auto()
     TAG = auto()
     RESPELLED_TAG = auto()  # a tag, written otherwise than its key
+    MENTIONED_TAG = auto()  # a tag, all of whose terms are in the post's text
     TERM = auto()
 
 
@@ -68,6 +70,8 @@ class Folksonomy:
             RaggedColumn(stored, "post_terms"),
         )
         self.spelling = Column(stored, "spelling", np.int32)  # parallel to post_tags; -1 if it is the key
+        self.mentioned = Column(stored, "mentioned", bool)  # parallel to post_tags
+        self.phrases = TagPhrases(stored)
 
         self.snapshot_size = len(self)
         self.removed: list[int] = []
@@ -83,13 +87,17 @@ class Folksonomy:
         return len(self.id.values)
 
     @property
+    def size(self) -> int:
+        return len(self) - len(self.removed)
+
+    @property
     def changes(self) -> int:
         return len(self) - self.snapshot_size + len(self.removed)
 
     def arrays(self) -> Iterator[tuple[str, NDArray[Any]]]:
         """What a snapshot holds. Posts must have been added in order, and none removed."""
         for part in vars(self).values():
-            if isinstance(part, Names | Column | RaggedColumn):
+            if isinstance(part, Names | Column | RaggedColumn | TagPhrases):
                 yield from part.arrays()
         for facet in Facet:
             for name, array in vars(self._index(facet, np.arange(len(self)))).items():
@@ -110,10 +118,16 @@ class Folksonomy:
         self.private.extend([post.private for post in posts])
         self.titled.extend([bool(post.title) for post in posts])
         self.live.extend(np.ones(len(posts), bool))
-        self.post_terms.extend(Texts.of(posts, self.terms, grow=True).select())
+        terms = Texts.of(posts, self.terms, grow=True).select()
+        self.post_terms.extend(terms)
         written = [tag for post in posts for tag in post.tags]
         keys = list(map(tag_key, written))
-        self.post_tags.extend(Ragged(self.tags.ids(keys, grow=True), offsets_of([len(p.tags) for p in posts])))
+        known = len(self.tags)
+        tags = Ragged(self.tags.ids(keys, grow=True), offsets_of([len(post.tags) for post in posts]))
+        self.post_tags.extend(tags)
+        if len(self.tags) > known:
+            self.phrases.extend([self.tags[id] for id in range(known, len(self.tags))], self.terms)
+        self.mentioned.extend(self.phrases.coverage(tags.values, tags.owners, terms) == 1)
         respelled = ["" if tag == key else tag for tag, key in zip(written, keys, strict=True)]
         self.spelling.extend(_ids_or_none(self.spellings, respelled))
 
@@ -139,6 +153,9 @@ class Folksonomy:
             case Facet.RESPELLED_TAG:
                 tags, owners = self.post_tags.values.gather(positions)
                 values = np.where(self.post_spellings.gather(positions)[0] >= 0, tags, -1)
+            case Facet.MENTIONED_TAG:
+                tags, owners = self.post_tags.values.gather(positions)
+                values = np.where(self.post_mentions.gather(positions)[0], tags, -1)
             case Facet.TERM:
                 values, owners = self.post_terms.values.gather(positions)
         positions, values = positions[owners[values >= 0]], values[values >= 0]
@@ -149,6 +166,10 @@ class Folksonomy:
     @property
     def post_spellings(self) -> Ragged:
         return Ragged(self.spelling.values, self.post_tags.values.offsets)
+
+    @property
+    def post_mentions(self) -> Ragged:
+        return Ragged(self.mentioned.values, self.post_tags.values.offsets)
 
     def _changed(self, facet: Facet) -> tuple[Postings, Postings]:
         if facet not in self._added:
@@ -167,7 +188,7 @@ class Folksonomy:
         return counts
 
     def posts(
-        self, facet: Facet, scopes: Ints, values: Ints, before: Ints | None = None, limit: int | None = None
+        self, facet: Facet, scopes: Ints, values: Ints, before: Ints | None = None, limit: int | Ints | None = None
     ) -> Lists:
         """The posts that `count` counts: the newest `limit` for each scope and value."""
         keys = pair(scopes, values)
@@ -181,7 +202,7 @@ class Folksonomy:
         order = np.flatnonzero(self.live.values[positions])
         order = order[self._newest_first(positions[order], owners[order])]
         if limit is not None:
-            order = order[places(owners[order]) < limit]
+            order = order[places(owners[order]) < np.broadcast_to(limit, len(keys))[owners[order]]]
         return Lists(positions[order], owners[order], old[2] + new[2] - gone)
 
     def _newest_first(self, positions: Ints, owners: Ints) -> Ints:

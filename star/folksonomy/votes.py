@@ -6,9 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from star.folksonomy.counts import Folksonomy
-from star_indexes.ragged import Bools, Floats, Ints, best, lookup, pair, spans
+from star_indexes.ragged import Bools, Floats, Ints, distinct, highest, lookup, pair, spans, sums
 
-_DENSE_CELLS_PER_VOTE = 4
+
+class Tally:
+    """Groups ballots by owner and tag once, so that several values can be gathered for each group."""
+
+    def __init__(self, owners: Ints, tags: Ints) -> None:
+        bits = int(tags.max(initial=0)).bit_length()
+        cells, self.groups = distinct(owners.astype(np.int64, copy=False) << bits | tags)
+        self.owners, self.tags = cells >> bits, cells & (1 << bits) - 1
+
+    def sum(self, values: Floats | Ints | Bools) -> Floats:
+        return sums(self.groups, values, len(self.tags))
+
+    def count(self) -> Ints:
+        return np.bincount(self.groups)
+
+    def max(self, values: Floats | Ints | Bools) -> Floats:
+        return highest(self.groups, values, len(self.tags))
+
+    def votes(self, values: Floats) -> "Votes":
+        return Votes(self.owners, self.tags, values)
 
 
 @dataclass(frozen=True)
@@ -22,15 +41,8 @@ class Votes:
     @classmethod
     def summed(cls, owners: Ints, tags: Ints, values: Floats) -> "Votes":
         """Add up the values that each owner gives each tag."""
-        width = int(tags.max(initial=0)) + 1
-        cells = owners * np.int64(width) + tags
-        if cells.max(initial=0) < _DENSE_CELLS_PER_VOTE * len(cells):  # counting is quicker than sorting
-            used = np.flatnonzero(np.bincount(cells))
-            sums = np.bincount(cells, values)[used]
-        else:
-            used, slots = np.unique(cells, return_inverse=True)
-            sums = np.bincount(slots, values)
-        return cls(*np.divmod(used, width), sums.astype(np.float64))
+        tally = Tally(owners, tags)
+        return tally.votes(tally.sum(values))
 
     @classmethod
     def of_posts(cls, counts: Folksonomy, positions: Ints, owners: Ints, weights: Floats) -> "Votes":
@@ -68,10 +80,15 @@ class Votes:
 
     def top(self, count: int | Ints) -> "Votes":
         """Each owner's `count` highest values, and any that tie with the last of them."""
-        order = best(self.owners, self.values, count)
-        lowest = np.full(self.owners.max(initial=0) + 1, np.inf)
-        lowest[self.owners[order]] = self.values[order]
-        return self.where(self.values >= lowest[self.owners])
+        sizes = np.bincount(self.owners)
+        counts = np.minimum(sizes, count if isinstance(count, int) else count[: len(sizes)])
+        if (counts == sizes).all():
+            return self
+        # One plain sort of numbers that order as (owner, value) does. Values that differ very little may tie.
+        bits = self.values.astype(np.float32).view(np.int32)
+        keys = (self.owners.astype(np.int64) << 32) + np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
+        lowest = np.sort(keys)[(sizes.cumsum() - counts.clip(1)).clip(0)]
+        return self.where(np.flatnonzero(keys >= lowest[self.owners]))
 
     def at(self, owners: Ints, tags: Ints) -> Floats:
         return lookup(pair(self.owners, self.tags), self.values, pair(owners, tags))

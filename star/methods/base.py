@@ -46,6 +46,10 @@ class Method(ABC):
     def parameters(self) -> dict[str, Any]:
         return asdict(self)
 
+    def is_ready(self, knowledge: Knowledge) -> bool:
+        """False if a model that `prepare` would fit is missing altogether."""
+        return True
+
     def is_due(self, knowledge: Knowledge) -> bool:
         """Whether the collection has outgrown what `prepare` fitted."""
         return False

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from star.methods.base import Method
 
 _CLASSES = {
+    "blend": "blend.method.Blend",
     "star": "star.Star",
     "knn": "knn.Knn",
     "folkrank": "folkrank.FolkRank",
@@ -22,7 +23,7 @@ _CLASSES = {
     "bll-resource": "bll.BllWithResource",
 }
 METHOD_NAMES = tuple(_CLASSES)
-DEFAULT_METHOD = "star"
+DEFAULT_METHOD = "blend"
 
 
 def parse_spec(spec: str) -> tuple[str, dict[str, str]]:

@@ -61,6 +61,11 @@ def count_changed_since(database: Database, seq: int) -> int:
     )
 
 
+def arrivals(database: Database) -> int:
+    """How many posts have ever been added or replaced."""
+    return int(database.value("SELECT seq FROM sqlite_sequence WHERE name = 'posts'") or 0)
+
+
 def evidence_by_id(database: Database, ids: Sequence[int]) -> dict[int, Evidence]:
     listed = orjson.dumps(ids).decode()
     return {e.id: e for e in _evidence(database, "id IN (SELECT value FROM json_each(?))", [listed])}

@@ -1,0 +1,146 @@
+"""Asks the sources about a batch, in training and in use alike."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from star.batch import Batch
+from star.folksonomy.phrases import fingerprints
+from star.folksonomy.votes import Votes
+from star.knowledge import Knowledge
+from star.methods.blend.network import Table
+from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.companions import Companions
+from star.methods.blend.sources.history import History
+from star.methods.blend.sources.host import Host
+from star.methods.blend.sources.mentions import Mentioned
+from star.methods.blend.sources.peers import Peers
+from star.methods.blend.sources.resource import ResourceTags
+from star.methods.blend.sources.similar import SimilarResources
+from star.methods.blend.sources.variants import Variants
+from star.methods.blend.sources.words import Words
+from star.posts import Suggestion
+from star_indexes.ragged import Bools, Floats, Ints, best, highest, places, sums
+
+WEIGHTS = {
+    "mentions": (1.0,),
+    "resource": (1.0,),
+    "peers": (0.4,),
+    "similar": (0.6, 0.4),
+    "words": (0.6, 0.5),
+    "host": (0.3, 0.15),
+    "history": (0.5, 0.05),
+    "variants": (0.4,),
+    "companions": (0.2, 0.1),
+    "chosen": (0.5, 0.3),
+    "semantic": (0.6, 0.4),
+}
+"""Each source's weight in the formula. Two weights are for the user's own posts and for the community's."""
+
+CANDIDATES = 48
+_SEEDS, _VARIED = 4, 24
+_MOST_REASONS, _WEAKEST_REASON = 3, 0.25
+
+
+class Evidence:
+    """`formula` holds each query's best `count` candidates by the weighted sum of the sources' proposals."""
+
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        batch: Batch,
+        count: int = CANDIDATES,
+        without: Collection[str] = (),
+        semantic: Callable[[Side], Source] | None = None,
+    ) -> None:
+        self._batch, self._counts, self._count, self._without = batch, knowledge.counts, count, without
+        self.sources: dict[str, tuple[float, Source]] = {}
+        self.new_words: Sequence[str] = ()
+        sides = own, community = Side(knowledge, batch, True), Side(knowledge, batch, False)
+
+        self._ask("mentions", lambda _: Mentioned(own, community), sides)
+        self._ask("resource", ResourceTags, sides)
+        self._ask("peers", lambda _: Peers(own, community), sides)
+        for name, kind in {"similar": SimilarResources, "words": Words, "host": Host, "history": History}.items():
+            self._ask(name, kind, sides)
+        if semantic:
+            self._ask("semantic", semantic, sides)
+        first = len(self.sources)
+        formula = self._weighted_sum(0)
+
+        strong, ranks = self._best(formula, _VARIED)
+        seeds, known = strong.where(ranks < _SEEDS).shares(), batch.chosen.values >= 0
+        chosen = Votes.summed(batch.chosen.owners[known], batch.chosen.values[known], np.ones(known.sum())).shares()
+        self._ask("variants", lambda side: Variants(side, strong), sides)
+        self._ask("companions", lambda side: Companions(side, seeds), sides)
+        self._ask("chosen", lambda side: Companions(side, chosen), sides)
+        formula += self._weighted_sum(first)
+        if len(chosen.tags):
+            formula = formula.where(chosen.at(formula.owners, formula.tags) == 0)
+        self.formula, self._ranks = self._best(formula, count)
+
+    def _ask(self, name: str, kind: Callable[[Side], Source], sides: Sequence[Side]) -> None:
+        if name not in self._without:
+            for side, weight in zip(sides, WEIGHTS[name], strict=False):
+                source = kind(side)
+                self.sources[f"{side.name} {name}"] = weight, source
+                self.new_words = self.new_words or source.new_words
+
+    def _weighted_sum(self, start: int) -> Votes:
+        weighted = list(self.sources.values())[start:]
+        return Votes.total(source.proposals.valued(weight * source.proposals.values) for weight, source in weighted)
+
+    def _best(self, votes: Votes, count: int) -> tuple[Votes, Ints]:
+        """With their ranks. Ties go by a hash of the tag, since its id depends on what else the collection holds."""
+        votes = votes.valued(votes.values.astype(np.float32)).where(votes.values > 1e-9).top(count)
+        known = self._counts.phrases.fingerprint.values
+        new, prints = votes.tags >= len(known), np.empty(len(votes.tags), np.int64)
+        prints[new], prints[~new] = fingerprints(self.new_words)[votes.tags[new] - len(known)], known[votes.tags[~new]]
+        order = best(votes.owners, votes.values, count, prints)
+        return votes.where(np.sort(order)), places(votes.owners[order])[order.argsort()]
+
+    def by_rank(self, columns: Sequence[Floats | Ints | Bools]) -> Floats:
+        """From values for each candidate to a table by query, rank and column."""
+        table = np.zeros((len(self._batch), self._count, len(columns)), np.float32)
+        table[self.formula.owners, self._ranks] = np.array(columns, np.float32).T
+        return table
+
+    def by_candidate(self, table: Floats) -> Floats:
+        return table[self.formula.owners, self._ranks]
+
+    def numbers(self) -> tuple[Features, Features]:
+        """What describes each candidate, and each query."""
+        formula = self.formula
+        candidates, top = (
+            Candidates(formula.owners, formula.tags),
+            highest(formula.owners, formula.values, len(self._batch)),
+        )
+        features: Features = {
+            "formula": formula.values,
+            "relative": formula.values / top[formula.owners],
+            "rank": 1 / (1 + self._ranks),
+        }
+        context: Features = {"top": top, "chosen": self._batch.chosen.lengths}
+        for name, (_, source) in self.sources.items():
+            features |= {f"{name}: {key}": values for key, values in source.describe(candidates).items()}
+            context |= {f"{name}: {key}": values for key, values in source.context().items()}
+        return features, context
+
+    def table(self) -> Table:
+        features, context = self.numbers()
+        # Only the usual candidates get attention, so that asking for more changes no score.
+        attention = self.formula.values**2 * (self._ranks < CANDIDATES)
+        attention /= sums(self.formula.owners, attention)[self.formula.owners]
+        return Table(
+            self.by_rank(list(features.values())),
+            np.array(list(context.values()), np.float32).T,
+            self.by_rank([attention])[:, :, 0],
+        )
+
+    def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
+        """The reasons of the sources that proposed the tag most strongly."""
+        parts = [(weight * source.proposals.value(query, tag), source) for weight, source in self.sources.values()]
+        parts.sort(key=lambda part: -part[0])
+        for strength, source in parts:
+            if strength > _WEAKEST_REASON * parts[0][0] and len(suggestion.reasons) < _MOST_REASONS:
+                source.explain(query, tag, suggestion)

@@ -1,0 +1,1 @@
+"""Each source proposes candidate tags, describes them with numbers, and gives reasons."""

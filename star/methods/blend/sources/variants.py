@@ -1,0 +1,29 @@
+"""Tags that differ from a strong candidate only in number or punctuation."""
+
+import numpy as np
+
+from star.folksonomy.counts import Facet
+from star.folksonomy.votes import Tally, Votes
+from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.posts import Suggestion
+
+
+class Variants(Source):
+    def __init__(self, own: Side, strong: Votes) -> None:
+        self._own = own
+        strong = strong.where(strong.tags < len(own.counts.tags))
+        tags, self._of = own.counts.phrases.variants(strong.tags)
+        self._tally = tally = Tally(strong.owners[self._of], tags)
+        self._strong, self._support = strong, tally.max(strong.values[self._of])
+        used = own.count(Facet.TAG, tally.owners, tally.tags) > 0
+        self._rivals = tally.max(own.count(Facet.TAG, strong.owners, strong.tags)[self._of])
+        self.proposals = tally.votes(self._support).where(used)
+
+    def describe(self, candidates: Candidates) -> Features:
+        return candidates.pick(self._tally, {"support": self._support, "rival's uses": self._rivals})
+
+    def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
+        tally = self._tally
+        (group,) = np.flatnonzero((tally.owners == query) & (tally.tags == tag))
+        others = self._strong.where(self._of[tally.groups == group])
+        suggestion.reasons.append(f'your form of "{self._own.counts.tags[others.tags[others.values.argmax()]]}"')

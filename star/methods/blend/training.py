@@ -1,0 +1,90 @@
+"""Fits the ranker on the collection's own posts, each described only by posts before it."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from star.batch import Batch
+from star.folksonomy.counts import Folksonomy
+from star.knowledge import Knowledge
+from star.methods.blend.cut import MAX_TAGS, best_balance
+from star.methods.blend.evidence import Evidence
+from star.methods.blend.network import Network, Table
+from star.posts import Query
+from star.store import reading
+from star.tags import tag_key
+from star_indexes.arrays import Arrays
+from star_indexes.ragged import Floats, Ints, pair, places
+
+_FEWEST_LESSONS, _MOST_LESSONS, _POSTS_PER_LESSON = 5000, 12_000, 6
+_NEWEST_SHARE = 0.7
+_FRESH_SHARE, _LONGEST_LAG = 0.35, 0.25
+_CHOSEN_SHARE = 0.1
+_STEP = 256
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def lessons(counts: Folksonomy, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """The positions of the posts to learn from, and for each the position that its view of the collection ends at.
+
+    Most are the newest posts. The rest are each user's newest, so that a few busy users do not set the habits.
+    Most views end well before their post, since a backlog or a batch is answered without the posts just before it.
+    """
+    size = len(counts)
+    wanted = min(max(size // _POSTS_PER_LESSON, _FEWEST_LESSONS), _MOST_LESSONS)
+    start = max(size - int(wanted * _NEWEST_SHARE), size // 10)
+    users = counts.user.values
+    by_user = np.lexsort((-np.arange(size), users))
+    later_own = places(users[by_user])[by_user.argsort()]
+    older = np.arange(size // 10, start)
+    older = older[((later_own[older] + 1) * np.sqrt(size - older)).argsort(kind="stable")]
+    newest = np.arange(size - 1, start - 1, -1)
+    positions = np.sort(np.concatenate([newest, older, newest])[:wanted])  # a small collection's posts serve twice
+    lags = random.random(len(positions)) ** 2 * _LONGEST_LAG * (random.random(len(positions)) >= _FRESH_SHARE)
+    return positions, positions - (lags * positions).astype(np.int64)
+
+
+def _question(post: reading.Evidence, random: np.random.Generator) -> tuple[Query, list[str]]:
+    """What the post's user asked, at times with some tags already chosen, and the tags still to be found."""
+    tags = list(map(tag_key, post.tags))
+    chosen = 0
+    if len(tags) > 1 and random.random() < _CHOSEN_SHARE:
+        random.shuffle(tags)
+        chosen = min(int(random.geometric(0.6)), len(tags) - 1)
+    time = None if post.time is None else _EPOCH + timedelta(seconds=int(post.time))
+    described = {name: getattr(post, name) for name in ("user", "url", "title", "text", "authors")}
+    return Query(resource=post.key, time=time, chosen=tags[:chosen], **described), tags[chosen:]
+
+
+def _targets(counts: Folksonomy, evidence: Evidence, answers: list[list[str]]) -> Floats:
+    """Whether each candidate is right, and the share of the post's tags that it then makes up."""
+    sizes = np.array(list(map(len, answers)))
+    true = pair(np.arange(len(answers)).repeat(sizes), counts.tags.ids([tag for tags in answers for tag in tags]))
+    right = np.isin(pair(evidence.formula.owners, evidence.formula.tags), true)
+    return evidence.by_rank([right, right / sizes[evidence.formula.owners]])
+
+
+def fit(knowledge: Knowledge, gather: Callable[[Batch], Evidence]) -> Arrays:
+    """The network's weights and the cut's balance. The counts must be a snapshot's, with no later changes."""
+    random = np.random.default_rng(0)
+    positions, before = lessons(knowledge.counts, random)
+    parts: list[Floats] = []
+    for start in range(0, len(positions), _STEP):
+        step = slice(start, start + _STEP)
+        posts = knowledge.evidence(positions[step].tolist())
+        queries, answers = zip(*(_question(posts[p], random) for p in positions[step].tolist()), strict=True)
+        evidence = gather(Batch(knowledge, queries, before=before[step]))
+        described = (*evidence.table(), _targets(knowledge.counts, evidence, list(answers)))
+        parts = parts or [np.empty((len(positions), *part.shape[1:]), np.float32) for part in described]
+        for whole, part in zip(parts, described, strict=True):
+            whole[step] = part
+    table, targets = Table(*parts[:3]), parts[3]
+    sample = table.take(np.arange(0, len(positions), 1 + len(positions) // 1000))
+    present = sample.features[:, :, :1] > 0
+    with threadpool_limits(1):  # the products are too small to share out
+        network = Network.fit(table, targets, random)
+    outputs = network.predict(sample) * present
+    best = np.take_along_axis(outputs, (-outputs[:, :, :1]).argsort(axis=1, kind="stable")[:, :MAX_TAGS], axis=1)
+    return network.weights | {"balance": np.array([best_balance(best[:, :, 0], best[:, :, 1])])}

@@ -1,0 +1,69 @@
+"""Fitted models: where they are kept, and when the collection has outgrown one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from star.knowledge import Knowledge
+from star.store import reading
+from star_indexes.arrays import Arrays, load_arrays, save_arrays
+
+_GROWTH = 0.25
+_FILE, _FITTED_ON = "model.arrays", "fitted on"
+
+
+@dataclass(frozen=True)
+class Model:
+    """Arrays that name no tag, word or user, so they stay valid as posts come and go."""
+
+    knowledge: Knowledge
+    name: str
+    fit: Callable[[], Arrays]
+    fewest_posts: int
+
+    @property
+    def _kind(self) -> str:
+        return f"model-{self.name}"
+
+    def _state(self) -> list[int]:
+        return [self.knowledge.counts.size, reading.arrivals(self.knowledge.database)]
+
+    def _stored(self) -> Arrays | None:
+        return self.knowledge.cached(self._kind, self._load)
+
+    def _load(self) -> Arrays | None:
+        shelf = self.knowledge.shelf
+        while stamp := shelf.newest(self._kind, self.knowledge.database):
+            try:
+                return load_arrays(shelf.path(self._kind, stamp) / _FILE)
+            except FileNotFoundError:  # another process has just made a newer one
+                continue
+        return None
+
+    def is_due(self) -> bool:
+        if self.knowledge.counts.size < self.fewest_posts:
+            return False
+        stored = self._stored()
+        return stored is None or np.abs(self._state() - stored[_FITTED_ON]).max() > _GROWTH * stored[_FITTED_ON][0]
+
+    def refresh(self) -> None:
+        if self.is_due():
+            # Fitting needs the posts in order of time, and all of them to stay readable until it ends.
+            with self.knowledge.frozen() as stamp:
+                self._publish(self.knowledge.shelf.path(self._kind, stamp))
+            self.knowledge.shelf.discard(self._kind, stamp, self.knowledge.database)
+            self.knowledge.catch_up()
+
+    def _publish(self, folder: Path) -> None:
+        self.knowledge.announce("fitting the ranker")
+        arrays = self.fit() | {_FITTED_ON: np.array(self._state())}
+        self.knowledge.publish(folder, lambda draft: save_arrays(draft / _FILE, arrays.items()))
+
+    def current(self) -> Arrays | None:
+        """The model, however old, or None if there are too few posts or it has yet to be fitted."""
+        return self._stored() if self.knowledge.counts.size >= self.fewest_posts else None
+
+    def is_missing(self) -> bool:
+        return self.knowledge.counts.size >= self.fewest_posts and self._stored() is None
