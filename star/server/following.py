@@ -7,7 +7,6 @@ from star.collection import Collection
 from star.knowledge import _COUNTS, MAX_CHANGES, Knowledge
 from star.methods.base import Method
 from star.posts import Query
-from star.snapshots import is_whole
 from star.store import reading
 from star.store.database import Database, Stamp
 
@@ -25,15 +24,11 @@ class _Follower(Knowledge):
     def newest(self) -> Stamp | None:
         return self.shelf.newest(_COUNTS, self.database)
 
-    def _has_indexes(self, snapshot: Stamp) -> bool:
-        held = (self.ensure_index(personal=personal) for personal, index in self._indexes.items() if index.is_open)
-        return all(is_whole(self.shelf.path(folder.name.rsplit(".", 3)[0], snapshot)) for folder in held)
-
-    def move_on(self) -> None:
-        """Let go of the snapshot if a newer one is ready, so that the next catch-up opens that."""
+    def _can_move_on(self) -> bool:
         newest = self.newest()
-        if newest and newest != self.snapshot and self._has_indexes(newest) and not self._bulk_imports(newest.seq):
-            self.close()
+        if newest is None or newest == self.snapshot:
+            return False
+        return self._could_switch_to(newest) and not self._bulk_imports(newest.seq)
 
     def _bulk_imports(self, since: int) -> list[int]:
         if reading.count_changed_since(self.database, since) <= MAX_CHANGES:
@@ -41,18 +36,14 @@ class _Follower(Knowledge):
         large = "SELECT seq FROM posts WHERE seq > ? AND tags != '[]' GROUP BY seq HAVING count(*) > ?"
         return [seq for (seq,) in self.database.rows(large, (since, MAX_CHANGES))]
 
-    def catch_up(self, max_changes: int | None = None) -> None:
-        if self.awaits_import:
-            self.move_on()
-        super().catch_up(max_changes)
-
-    def _catch_up(self, max_changes: int) -> None:
-        if self.stamp and self._bulk_imports(self.stamp.seq):
-            self.move_on()
-        if self.stamp is None or not self.database.has_been(self.stamp):
+    def _catch_up(self, max_changes: int | None) -> None:
+        before, self._shelved = self._shelved, self.shelf.contents()
+        is_lost = self.stamp is None or not self.database.has_been(self.stamp)
+        if is_lost or (self._shelved != before and self._can_move_on()):
             self.close()
             self.awaits_import = False
             return super()._catch_up(max_changes)
+        assert self.stamp is not None
         since, bulk = self.stamp.seq, self._bulk_imports(self.stamp.seq)
         if bulk:
             self.awaits_import = True
@@ -73,7 +64,7 @@ class ServedCollection(Collection):
     """Answers by one method, and leaves all slow work to other processes."""
 
     def __init__(self, folder: Path, method: str | None) -> None:
-        super().__init__(folder)
+        super().__init__(folder, fit_missing=False)
         self._spec = method
         self._knowledge = self._follower = _Follower(self._database)
 
@@ -84,20 +75,20 @@ class ServedCollection(Collection):
         return self._database.stamp()
 
     def is_slow_to_open(self) -> bool:
+        """Whether a snapshot or the ranker has to be made first."""
         newest = self._follower.newest()
-        return reading.count_changed_since(self._database, newest.seq if newest else -1) > MAX_CHANGES
+        if reading.count_changed_since(self._database, newest.seq if newest else -1) > MAX_CHANGES:
+            return True
+        with self._current() as knowledge:
+            return not self.method().is_ready(knowledge)
 
     def warm(self) -> None:
-        """Open the newest snapshot that is ready, and all that an answer needs: the JVM, indexes and models."""
-        with self._lock:
-            self._follower.move_on()
-            self.suggest(title="a first question", explain=True, fetch="never")
+        """Open all that an answer needs: the snapshot, the JVM, indexes and models."""
+        self.suggest(title="a first question", explain=True, fetch="never")
 
     def needs_refresh(self) -> bool:
         with self._lock:
             follower = self._follower
-            if follower.newest() != follower.snapshot:
-                self.warm()
             return super().needs_refresh() or follower.awaits_import or follower.newest() != follower.snapshot
 
     def known_title(self, query: Query) -> str | None:
