@@ -2,10 +2,12 @@
 
     python -m eval.backlog_threshold
 
-The choice sees only `bookmarks`' training file: each user's newest tenth is tagged from the rest.
+The choice sees only `bookmarks`' training file: each user's newest tenth is tagged from the rest, and so is a random
+half, because a real backlog lies scattered among the tagged posts.
 """
 
 import math
+import random
 from collections import defaultdict
 from dataclasses import replace
 
@@ -14,7 +16,7 @@ from star import Post
 from star.backlog import MIN_PROBABILITY, Proposals, propose
 from star.tags import tag_key
 
-TARGET = 0.7
+TARGET = 0.73  # seven in ten, and the 0.03 by which one random split differs from another
 THRESHOLDS = [step / 20 for step in range(4, 19)]
 HEADER = ["Probability", "Right", "Posts that get a tag", "Tags added"]
 
@@ -25,6 +27,11 @@ def newest_tenth(posts: list[Post]) -> tuple[list[Post], list[Post]]:
         by_user[post.user].append(post)
     held = {id(post) for own in by_user.values() for post in own[len(own) - len(own) // 10 :]}
     return [post for post in posts if id(post) not in held], [post for post in posts if id(post) in held]
+
+
+def random_half(posts: list[Post]) -> tuple[list[Post], list[Post]]:
+    shuffled = random.Random(0).sample(posts, len(posts))
+    return shuffled[::2], shuffled[1::2]
 
 
 def proposed(known: list[Post], backlog: list[Post]) -> Proposals:
@@ -49,17 +56,18 @@ def outcome(proposals: Proposals, truth: list[Post], threshold: float) -> tuple[
 
 def main() -> None:
     train, test = load("bookmarks", "train"), load("bookmarks", "test")
-    older, newer = newest_tenth(train)
-    proposals = proposed(older, newer)
-    outcomes = [outcome(proposals, newer, threshold) for threshold in THRESHOLDS]
-    print(f"Validation, {len(newer):,} posts\n")
-    print_table(HEADER, outcomes)
-    chosen = next(threshold for threshold, right, *_ in outcomes if right >= TARGET)
-    print(
-        f"The lowest that reaches {TARGET} is {chosen}; the default is {MIN_PROBABILITY}. Test, {len(test):,} posts\n"
-    )
+    chosen = 0.0
+    for split in (newest_tenth, random_half):
+        known, backlog = split(train)
+        proposals = proposed(known, backlog)
+        outcomes = [outcome(proposals, backlog, threshold) for threshold in THRESHOLDS]
+        print(f"Validation, {split.__name__}, {len(backlog):,} posts\n")
+        print_table(HEADER, outcomes)
+        chosen = max(chosen, next(threshold for threshold, right, *_ in outcomes if right >= TARGET))
+    print(f"The lowest that reaches {TARGET} on both is {chosen}; the default is {MIN_PROBABILITY}.")
+    print(f"Test, {len(test):,} posts\n")
     proposals = proposed(train, test)
-    print_table(HEADER, [outcome(proposals, test, threshold) for threshold in (chosen, 0.7, 0.9)])
+    print_table(HEADER, [outcome(proposals, test, threshold) for threshold in (0.3, chosen, 0.7)])
 
 
 if __name__ == "__main__":
