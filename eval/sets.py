@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from star import Collection, Post
+from star.exporting import export
 from star.formats.reading import read
 from star.formats.records import Entry
 
@@ -20,7 +21,23 @@ def path(name: str, part: str) -> Path:
 
 
 def load(name: str, part: str) -> list[Post]:
-    return [record.post for record in read(path(name, part)) if isinstance(record, Entry)]
+    return posts_in(path(name, part))
+
+
+def posts_in(file: Path) -> list[Post]:
+    return [record.post for record in read(file) if isinstance(record, Entry)]
+
+
+def save(posts: Iterable[Post], file: Path) -> Path:
+    with file.open("wb") as lines:
+        lines.writelines(export(posts, "jsonl"))
+    return file
+
+
+def suggest_options(post: Post) -> list[str]:
+    """What asks `star suggest` about the post without requesting its page."""
+    given = [f"--{name}={value}" for name in ("user", "resource", "title", "text") if (value := getattr(post, name))]
+    return [*given, "--no-fetch", *[post.url] * bool(post.url)]
 
 
 @contextmanager

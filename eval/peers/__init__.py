@@ -1,0 +1,1 @@
+"""STaR beside Annif, on the same posts in the same run."""
