@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from star import pages
+from star import erasure, pages
 from star.answers import BLOCKED_SETTING, Wishes, answer
 from star.completion import completions
 from star.errors import InputError
@@ -51,13 +51,18 @@ class Collection:
     def close(self) -> None:
         with self._lock:
             self._knowledge.close()
+            self._knowledge.shelf.close()
             self._database.close()
 
     @contextmanager
     def _current(self, max_changes: int | None = None) -> Iterator[Knowledge]:
         with self._lock:
-            self._knowledge.catch_up(max_changes)
-            yield self._knowledge
+            try:
+                self._knowledge.catch_up(max_changes)
+                yield self._knowledge
+            except KeyboardInterrupt:
+                self._knowledge.close()  # an index may be half changed
+                raise
 
     def add(self, posts: Iterable[Post], *, refresh: bool = True) -> Changes:
         """Store all the posts or none. Each replaces its user's earlier post on that resource."""
@@ -81,15 +86,19 @@ class Collection:
         if not user:
             raise InputError("name the user whose posts are to be forgotten")
         with self._lock:
-            whole = url is None and resource is None
-            count = writing.forget(self._database, user, None if whole else reading.resolve(self._database, wanted))
-            if whole:
-                self._database.scrub()
-            if whole and count:
-                self._knowledge.close()
-                self._knowledge.shelf.discard("snapshot-*", None, self._database)
+            if url is None and resource is None:
+                count = self._forget_user(user)
+            elif count := writing.forget(self._database, user, reading.resolve(self._database, wanted)):
+                erasure.owe(self._database, erasure.POST)
         if refresh:
             self.refresh()
+        return count
+
+    def _forget_user(self, user: str) -> int:
+        erasure.owe(self._database, erasure.USER)
+        count = writing.forget(self._database, user, None)
+        erasure.owe(self._database, erasure.USER)  # anew, in case another process has settled the first note
+        erasure.erase(self._database, self._knowledge.shelf)
         return count
 
     def retag(self, old: str, new: str, *, user: str | None = None, refresh: bool = True) -> int:
@@ -106,22 +115,42 @@ class Collection:
     def needs_refresh(self) -> bool:
         """Whether `refresh` has slow work to do, which another process may then take on."""
         with self._current() as knowledge:
-            return knowledge.counts.changes > MAX_CHANGES or self.method().is_due(knowledge)
+            return (
+                knowledge.has_more_changes_than(MAX_CHANGES)
+                or erasure.is_due(self._database, knowledge.counts.size)
+                or self.method().is_due(knowledge)
+            )
 
     def refresh(self, *, refit: bool = False) -> None:
         """Make the default method ready to answer. Changes show at once without it; this keeps answers quick.
 
-        With `refit`, the ranker is fitted again even if it is not due.
+        With `refit`, the ranker is fitted again even if it is not due, and forgotten posts leave every file.
         """
-        if refit:
-            with self._lock:
-                self._knowledge.shelf.discard("model-*", None, self._database)
-        self.prepare(None)
+        if not refit:
+            return self.prepare(None)
+        with self._lock:
+            self._database.check_writable()
+            erasure.erase(self._database, self._knowledge.shelf)
+            start, self._knowledge.refitting = self._database.stamp(), True
+            try:
+                self.prepare(None)
+            finally:
+                self._knowledge.refitting = False
+            self._knowledge.shelf.discard("model-*", start, self._database)
+        return None
 
     def prepare(self, method: str | Method | None) -> None:
         """Build or refit whatever is due for a method."""
-        with self._current(MAX_CHANGES) as knowledge:
-            self.method(method).prepare(knowledge)
+        shelf = self._knowledge.shelf
+        with self._lock:
+            shelf.refusal = None
+            with self._current(MAX_CHANGES) as knowledge:
+                if erasure.is_due(self._database, knowledge.counts.size):
+                    erasure.erase(self._database, shelf)
+                    knowledge.catch_up(MAX_CHANGES)
+                self.method(method).prepare(knowledge)
+            if shelf.refusal and self._database.is_writable:
+                raise shelf.refusal
 
     def method(self, spec: str | Method | None = None, /, **parameters: Any) -> Method:
         """The method that `star` or `star:alpha=0.5` names, with this collection's saved parameters for the rest."""
@@ -236,6 +265,7 @@ class Collection:
     def posts(self, user: str | None = None) -> Iterator[Post]:
         """Every post, or one user's, by time and then arrival. Changes made meanwhile do not show."""
         with closing(Database(self.folder)) as database:
+            database.detach_posts(user)
             yield from reading.posts(database, user)
 
     def sole_user(self) -> str | None:

@@ -1,13 +1,14 @@
 """Fitted models: where they are kept, and when the collection has outgrown one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from star.knowledge import Knowledge
 from star.store import reading
+from star.store.database import Stamp
 from star_indexes.arrays import Arrays, load_arrays, save_arrays
 
 _GROWTH = 0.25
@@ -36,30 +37,35 @@ class Model:
     def _load(self) -> Arrays | None:
         shelf = self.knowledge.shelf
         while stamp := shelf.newest(self._kind, self.knowledge.database):
-            try:
-                return load_arrays(shelf.path(self._kind, stamp) / _FILE)
-            except FileNotFoundError:  # another process has just made a newer one
-                continue
+            with suppress(FileNotFoundError):  # another process has just made a newer one
+                if folder := shelf.find(self._kind, stamp):
+                    # Copied, so that nothing that befalls the file can reach them.
+                    return {name: array.copy() for name, array in load_arrays(folder / _FILE).items()}
         return None
 
     def is_due(self) -> bool:
         if self.knowledge.counts.size < self.fewest_posts:
             return False
-        stored = self._stored()
+        stored = None if self.knowledge.refitting else self._stored()
         return stored is None or np.abs(self._state() - stored[_FITTED_ON]).max() > _GROWTH * stored[_FITTED_ON][0]
 
     def refresh(self) -> None:
         if self.is_due():
             # Fitting needs the posts in order of time, and all of them to stay readable until it ends.
             with self.knowledge.frozen() as stamp:
-                self._publish(self.knowledge.shelf.path(self._kind, stamp))
+                self._publish(stamp)
             self.knowledge.shelf.discard(self._kind, stamp, self.knowledge.database)
             self.knowledge.catch_up()
 
-    def _publish(self, folder: Path) -> None:
+    def _publish(self, stamp: Stamp) -> None:
         self.knowledge.announce("fitting the ranker")
         arrays = self.fit() | {_FITTED_ON: np.array(self._state())}
-        self.knowledge.publish(folder, lambda draft: save_arrays(draft / _FILE, arrays.items()))
+        self.knowledge.publish(
+            self._kind,
+            stamp,
+            lambda draft: save_arrays(draft / _FILE, arrays.items()),
+            replace=self.knowledge.refitting,
+        )
 
     def current(self) -> Arrays | None:
         """The model, however old, or None if there are too few posts or it has yet to be fitted."""

@@ -1,91 +1,141 @@
 """Folders of derived data. One appears whole or not at all, and is rebuilt if it is missing or damaged."""
 
-import json
 import os
 import secrets
 import shutil
+import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from star.errors import StoreError
+from star.seals import is_whole, seal
 from star.store.database import Database, Stamp
 
-CODE_VERSION = 2
+CODE_VERSION = 3
 """Raised whenever the same posts would give other derived files."""
 
-_SEAL = "seal.json"
 _DRAFT = "draft-"
+_COARSEST_CLOCK_NS = 2_000_000_000  # FAT's
 
-
-def _sizes(folder: Path) -> dict[str, int]:
-    return {file.name: file.stat().st_size for file in folder.iterdir() if file.is_file() and file.name != _SEAL}
-
-
-def is_whole(folder: Path) -> bool:
-    try:
-        return bool(json.loads((folder / _SEAL).read_bytes()) == _sizes(folder))
-    except (OSError, ValueError):
-        return False
+Contents = frozenset[tuple[str, int]]
 
 
 class Shelf:
-    """The `derived` folder of a collection. Any process may build; none waits for another."""
+    """The `derived` folder of a collection. Any process may build; none waits for another.
+
+    What it cannot take, being read-only or full, goes to a temporary folder that lasts until `close`.
+    `refusal` then says why.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.refusal: StoreError | None = None
+        self._spare: tempfile.TemporaryDirectory[str] | None = None
+        self._listed: tuple[int | None, Contents] = None, frozenset()
 
-    def path(self, kind: str, stamp: Stamp) -> Path:
-        return self.folder / f"{kind}.v{CODE_VERSION}.{stamp.seq}.{stamp.token}"
+    def close(self) -> None:
+        if self._spare:
+            self._spare.cleanup()
+        self._spare = None
 
-    def contents(self) -> frozenset[str]:
-        """The names of the finished folders."""
-        try:
-            return frozenset(name for name in os.listdir(self.folder) if not name.startswith(_DRAFT))  # noqa: PTH208
-        except OSError:
-            return frozenset()
+    def _places(self) -> list[Path]:
+        return [self.folder, Path(self._spare.name)] if self._spare else [self.folder]
+
+    def _matching(self, pattern: str) -> list[Path]:
+        return [path for place in self._places() for path in place.glob(pattern)]
+
+    def find(self, kind: str, stamp: Stamp) -> Path | None:
+        """The folder of this kind for this state of the store, if it is whole."""
+        return next(filter(is_whole, (place / _name(kind, stamp) for place in self._places())), None)
 
     def newest(self, kind: str, database: Database) -> Stamp | None:
         """The latest state of this store that a whole folder of this kind reflects."""
-        parts = (path.name.split(".")[-2:] for path in self.folder.glob(f"{kind}.v{CODE_VERSION}.*.*"))
-        stamps = sorted((Stamp(int(seq), token) for seq, token in parts if seq.isdecimal()), reverse=True)
-        return next((s for s in stamps if database.has_been(s) and is_whole(self.path(kind, s))), None)
+        stamps = sorted(filter(None, map(_stamp_of, self._matching(f"{kind}.v*"))), reverse=True)
+        return next((stamp for stamp in stamps if database.has_been(stamp) and self.find(kind, stamp)), None)
 
-    def publish(self, target: Path, build: Callable[[Path], None]) -> None:
-        """Build in a draft folder and move it into place. If another process got there first, its folder stands."""
+    def finished(self) -> list[Path]:
+        return [path for path in self._matching("*.v*") if _stamp_of(path) and is_whole(path)]
+
+    def contents(self) -> Contents:
+        """A value that changes when a folder comes, goes or is rebuilt."""
+        try:
+            changed = os.stat(self.folder).st_mtime_ns  # noqa: PTH116 - this runs before every answer
+            if changed != self._listed[0]:
+                settled = time.time_ns() - changed > _COARSEST_CLOCK_NS  # else a further change may keep the time
+                with os.scandir(self.folder) as entries:
+                    found = frozenset((entry.name, entry.inode()) for entry in entries if ".v" in entry.name)
+                self._listed = changed if settled else None, found
+        except OSError:
+            return frozenset()
+        return self._listed[1]
+
+    def publish(self, kind: str, stamp: Stamp, build: Callable[[Path], None], *, replace: bool = False) -> Path:
+        """Build a folder. If another process got there first, its folder stands, unless it is to be replaced."""
+        try:
+            return _publish(self.folder / _name(kind, stamp), build, replace)
+        except OSError as error:
+            self.refusal = StoreError(
+                f"cannot write to {self.folder}: {error.strerror or error}; "
+                "the posts are safe, check permissions and free space"
+            )
+        try:
+            self._spare = self._spare or tempfile.TemporaryDirectory(prefix="star-", ignore_cleanup_errors=True)
+            return _publish(Path(self._spare.name) / _name(kind, stamp), build, replace)
+        except OSError as error:
+            raise self.refusal from error
+
+    def discard(self, kinds: str, keep: Stamp, database: Database) -> None:
+        """Delete the folders matching `kinds` that `keep` outdates, and the drafts of dead processes."""
         from filelock import FileLock
 
-        draft = self.folder / f"{_DRAFT}{secrets.token_hex(8)}"
-        self.folder.mkdir(exist_ok=True)
-        with FileLock(f"{draft}.lock"):
-            try:
-                draft.mkdir()
-                build(draft)
-                for file in draft.iterdir():
-                    with file.open("rb+") as written:
-                        os.fsync(written.fileno())
-                (draft / _SEAL).write_text(json.dumps(_sizes(draft)))
-                if not is_whole(target):
-                    shutil.rmtree(target, ignore_errors=True)
-                    draft.rename(target)
-            except OSError:
-                if not is_whole(target):
-                    raise
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
-        Path(f"{draft}.lock").unlink(missing_ok=True)
-
-    def discard(self, kinds: str, keep: Stamp | None, database: Database) -> None:
-        """Delete the folders matching `kinds` that `keep` outdates (or all), and drafts of dead processes."""
-        from filelock import FileLock, Timeout
-
-        for path in self.folder.glob(f"{kinds}.v*.*.*"):
-            version, seq, token = path.name.split(".")[-3:]
-            current = keep and version == f"v{CODE_VERSION}" and seq.isdecimal() and int(seq) >= keep.seq
-            if not (current and database.has_been(Stamp(int(seq), token))):
-                shutil.rmtree(path, ignore_errors=True)
-        for draft in self.folder.glob(f"{_DRAFT}*/"):
-            try:
+        for path in self._matching(f"{kinds}.v*"):
+            stamp = _stamp_of(path)
+            if not (stamp and stamp.seq >= keep.seq and database.has_been(stamp)):
+                _remove(path)
+        for draft in self._matching(f"{_DRAFT}*/"):
+            with suppress(OSError):  # its builder is alive, or the shelf is read-only
                 with FileLock(f"{draft}.lock", timeout=0):
-                    shutil.rmtree(draft, ignore_errors=True)
-                Path(f"{draft}.lock").unlink(missing_ok=True)
-            except Timeout:
-                continue
+                    _remove(draft)
+                _remove(Path(f"{draft}.lock"))
+
+
+def _name(kind: str, stamp: Stamp) -> str:
+    return f"{kind}.v{CODE_VERSION}.{stamp.seq}.{stamp.token}"
+
+
+def _stamp_of(path: Path) -> Stamp | None:
+    """None for a folder of another version."""
+    match path.name.split("."):
+        case [*_, version, seq, token] if version == f"v{CODE_VERSION}" and seq.isdecimal():
+            return Stamp(int(seq), token)
+    return None
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+
+
+def _publish(target: Path, build: Callable[[Path], None], replace: bool) -> Path:
+    from filelock import FileLock
+
+    draft = target.with_name(f"{_DRAFT}{secrets.token_hex(8)}")
+    target.parent.mkdir(exist_ok=True)
+    try:
+        with FileLock(f"{draft}.lock"):
+            draft.mkdir()
+            build(draft)
+            seal(draft)
+            if replace or not is_whole(target):
+                _remove(target)
+                draft.rename(target)
+    except OSError:
+        if replace or not is_whole(target):
+            raise
+    finally:
+        _remove(draft)
+        _remove(Path(f"{draft}.lock"))
+    return target

@@ -22,6 +22,7 @@ _MODULES = {
     "retag": "posts",
     "export": "posts",
     "forget": "posts",
+    "refit": "refit",
     "evaluate": "evaluate",
     "tune": "tune",
     "challenge": "challenge",

@@ -2,17 +2,23 @@
 
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from star.errors import StoreError
+from star.store import access
 
 FILE_NAME = "posts.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"STaR")
-_PATIENCE_SECONDS = 600
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "another process has held it for ten minutes, so end that one",
+    sqlite3.SQLITE_CORRUPT: "restore it from a backup",
+    sqlite3.SQLITE_NOTADB: "restore it from a backup, or choose another collection folder",
+}
 
 _SCHEMA = (
     "CREATE TABLE changes (seq INTEGER PRIMARY KEY, token TEXT NOT NULL)",
@@ -51,42 +57,82 @@ class Stamp(NamedTuple):
 
 
 class Database:
-    """One connection, for one thread at a time."""
+    """One connection, for one thread at a time. On a read-only or full disk it still reads."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         with self._explained():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._connection = sqlite3.connect(
-                self.path, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            self._open()
+
+    @property
+    def is_writable(self) -> bool:
+        return self._obstacle is None
+
+    def _open(self) -> None:
+        self._obstacle: object = "the collection is read-only"
+        self._unlocked_at = None
+        if access.may_write(self.path) or not self.path.exists():
             try:
-                self._prepare()
-            except BaseException:
-                self._connection.close()
-                raise
+                self._connection, self._obstacle = self._connect_to_write(), None
+                return
+            except sqlite3.OperationalError as error:
+                if access.code_of(error) == sqlite3.SQLITE_BUSY or not self.path.exists():
+                    raise
+                self._obstacle = error
+        if not (connection := access.connect_to_read(self.path)):
+            self._unlocked_at = access.file_states(self.path)
+            connection = access.connect_without_locks(self.path)
+        self._connection = connection
+        try:
+            if self._is_blank(connection):
+                raise self._refusal()
+        except BaseException:
+            connection.close()
+            raise
 
-    def _prepare(self) -> None:
-        run = self._connection.execute
-        if self._is_blank():
-            run("PRAGMA journal_mode = WAL")
-            with self.transaction("IMMEDIATE"):
-                if self._is_blank():
-                    for statement in _SCHEMA:
-                        run(statement)
-        if self.value("PRAGMA application_id") != _APPLICATION_ID:
+    def _connect_to_write(self) -> sqlite3.Connection:
+        if access.has_log(self.path):  # a writable connection would fold it into a store that may not be ours
+            with closing(access.connect(self.path, "mode=ro")) as reader:
+                self._is_blank(reader)
+        connection = access.connect(self.path, "mode=rwc", "PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON")
+        try:
+            if self._is_blank(connection):
+                access.execute(connection, "PRAGMA journal_mode = WAL").fetchall()
+                with connection:
+                    access.execute(connection, "BEGIN IMMEDIATE")
+                    for statement in _SCHEMA if self._is_blank(connection) else ():
+                        connection.execute(statement)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _is_blank(self, connection: sqlite3.Connection) -> bool:
+        """Raises unless the file is blank or a store that this release can use."""
+        header = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+        application, version, tables = access.execute(connection, header).fetchall()[0]
+        if not (application or version or tables):
+            return True
+        if application != _APPLICATION_ID:
             raise StoreError(f"{self.path} is not a STaR store: choose another collection folder")
-        if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
+        if version > FORMAT_VERSION:
             raise StoreError(f"{self.path} has format {version}, from a newer STaR: upgrade STaR to open it")
-        run("PRAGMA synchronous = FULL")
-        run("PRAGMA secure_delete = ON")
-        run("PRAGMA cache_size = -65536")
+        return False
 
-    def _is_blank(self) -> bool:
-        return not self.value("SELECT count(*) FROM sqlite_schema")
+    def _reopen(self) -> None:
+        self._connection.close()
+        with self._explained():
+            self._open()
 
     def close(self) -> None:
         self._connection.close()
+
+    def check_writable(self) -> None:
+        if not self.is_writable:
+            self._reopen()  # there may be room or permission by now
+        if not self.is_writable:
+            raise self._refusal()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -96,16 +142,26 @@ class Database:
             raise self._failure(error) from error
 
     def _failure(self, error: Exception) -> StoreError:
-        return StoreError(f"cannot use {self.path}: {error}; check the folder, its permissions and free space")
+        advice = _ADVICE.get(access.code_of(error), "check the folder, its permissions and free space")
+        return StoreError(f"cannot use {self.path}: {error}; {advice}")
+
+    def _refusal(self) -> StoreError:
+        return StoreError(f"cannot write to {self.path}: {self._obstacle}; check permissions and free space")
+
+    def _execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
+        is_unguarded = self._unlocked_at and not self._connection.in_transaction
+        if is_unguarded and self._unlocked_at != access.file_states(self.path):
+            self._reopen()
+        return access.execute(self._connection, sql, parameters)
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
         with self._explained():
-            yield from self._connection.execute(sql, parameters)
+            yield from self._execute(sql, parameters)
 
     def row(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         """The first row, or None."""
         try:
-            return self._connection.execute(sql, parameters).fetchone()
+            return self._execute(sql, parameters).fetchone()
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
@@ -116,9 +172,15 @@ class Database:
     @contextmanager
     def transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
         """DEFERRED reads one consistent state and waits for nobody; IMMEDIATE takes the writers' lock."""
-        with self._explained(), self._connection:
-            self._connection.execute(f"BEGIN {kind}")
-            yield self._connection
+        if kind == "IMMEDIATE":
+            self.check_writable()
+        with self._explained():
+            try:
+                self._execute(f"BEGIN {kind}")
+                yield self._connection
+                self._connection.commit()
+            finally:
+                self._connection.rollback()
 
     def stamp(self) -> Stamp:
         return Stamp(*self.row("SELECT seq, token FROM changes ORDER BY seq DESC LIMIT 1"))
@@ -130,7 +192,23 @@ class Database:
         """Number the change that the open transaction makes."""
         return int(self.value("INSERT INTO changes (token) VALUES (?) RETURNING seq", (secrets.token_hex(8),)))
 
+    def detach_posts(self, user: str | None) -> None:
+        """From now on read a private copy of the posts, or of one user's, so that a slow reader holds up no `scrub`."""
+        where, values = ("", []) if user is None else ("WHERE user = ?", [user])
+        self.row(f"CREATE TEMP TABLE posts AS SELECT * FROM main.posts {where}", values)
+
+    def copy_to(self, path: Path) -> None:
+        self.row("VACUUM INTO ?", [str(path)])
+
     def scrub(self) -> None:
-        """Leave no deleted text in free space or in the write-ahead log."""
+        """Leave no deleted text in free space or in the write-ahead log. Waits for readers of earlier states."""
+        self.check_writable()
         self.row("VACUUM")
-        self.row("PRAGMA wal_checkpoint(TRUNCATE)")
+        deadline = time.monotonic() + access.PATIENCE_SECONDS
+        while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"what was forgotten is still in {self.path}, which another program keeps reading: "
+                    "end that program, then run `star refit`"
+                )
+            time.sleep(0.1)  # each try holds the writers' lock
