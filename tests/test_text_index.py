@@ -27,13 +27,15 @@ def opened(folder, held, positions):
 
 def stand_alone(folder, held, positions):
     writer = lucene.Writer(folder)
-    writer.write(" ".join(f"w{term}" for term in held[p][1]) for p in positions)
+    writer.write((p, " ".join(f"w{term}" for term in held[p][1])) for p in positions)
     writer.close()
     reader = lucene.Reader(folder)
 
     def search(terms, scoring):
-        request = (" ".join(f"w{t}" for t in terms), 1000, None if scoring.classic else scoring.k1, scoring.b)
-        return {positions[hit["doc"]]: hit["score"] for hit in reader.search([request])[0]}
+        request = lucene.Request(
+            " ".join(f"w{t}" for t in terms), None if scoring.classic else scoring.k1, scoring.b, None
+        )
+        return {positions[hit["doc"]]: hit["score"] for hit in reader.search([request], 1000)[0]}
 
     return search
 

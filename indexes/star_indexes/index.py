@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from star_indexes import lucene
 from star_indexes.arrays import load_arrays, save_arrays
+from star_indexes.lucene import Request
 from star_indexes.ragged import Bools, Floats, Ints, Ragged, best, offsets_of, pair, places, significant, sums
 from star_indexes.scoring import Scoring
 from star_indexes.statistics import Documents, Statistics
@@ -23,8 +25,6 @@ _STATISTICS = "statistics.arrays"
 _LEAST_PER_THREAD = 16
 _THREADS = min(os.cpu_count() or 1, 4)
 _SEARCHERS = ThreadPoolExecutor(_THREADS, "lucene")  # a search runs without the GIL
-
-Request = tuple[str, float | None, float]
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,13 @@ def build_index(folder: Path, documents: Documents) -> None:
     save_arrays(folder / _STATISTICS, (documents.tallies() | own).items())
 
 
-def _texts(documents: Documents, step: int = 10_000) -> Iterator[str]:
+def _texts(documents: Documents, step: int = 10_000) -> Iterator[tuple[int, str]]:
     for start in range(0, len(documents.terms), step):
         chunk = np.arange(start, min(start + step, len(documents.terms)))
         terms = documents.terms.take(chunk)
         tokens = list(map(str, pair(documents.scopes[chunk][terms.owners], terms.values).tolist()))
-        yield from (" ".join(tokens[a:b]) for a, b in pairwise(terms.offsets.tolist()))
+        texts = (" ".join(tokens[a:b]) for a, b in pairwise(terms.offsets.tolist()))
+        yield from zip(documents.positions[chunk].tolist(), texts, strict=True)
 
 
 class TextIndex:
@@ -110,24 +111,21 @@ class TextIndex:
         scoring: Scoring,
         *,
         before: Ints | None = None,
-        max_terms: int = MAX_TERMS,
     ) -> Hits:
         """The `count` best documents of each query's scope, of those at positions below its `before`.
 
         A negative term number stands for a word that no document has.
         """
-        requests, own_scores = self._requests(scopes, queries, scoring, max_terms)
+        requests, own_scores = self._requests(scopes, queries, scoring, before)
         pending = np.array(list(requests), np.int64)
-        # Removed documents, later ones and ties at the last rank are dealt with by fetching more.
-        fetch = count * (1 if before is None else 2) + 3
+        # Removed documents and ties at the last rank are dealt with by fetching more.
+        fetch = count + 3
         found: list[tuple[Ints, Ints, Floats]] = [(pending[:0], pending[:0], np.zeros(0))]
         while len(pending):
             owners, numbers, raw = self._fetch([requests[query] for query in pending.tolist()], fetch)
             scores = significant(raw, 5)
             positions = self._position_of(numbers)
             usable = self._number_of(positions) == numbers
-            if before is not None:
-                usable &= positions < before[pending[owners]]
             fetched = np.bincount(owners, minlength=len(pending))
             last = (fetched.cumsum() - 1)[owners]
             # Lucene breaks exact ties by document number, which is the right order until there are changes.
@@ -148,7 +146,7 @@ class TextIndex:
         return positions
 
     def _requests(
-        self, scopes: Ints, queries: Ragged, scoring: Scoring, max_terms: int
+        self, scopes: Ints, queries: Ragged, scoring: Scoring, before: Ints | None
     ) -> tuple[dict[int, Request], Floats]:
         """What to ask Lucene for each query that can match, and the score each query would give itself."""
         statistics = self._statistics
@@ -163,31 +161,32 @@ class TextIndex:
         kept = np.flatnonzero(live)
         if not len(kept):
             return {}, own_scores
-        if places(owners[kept]).max() >= max_terms:
-            kept = kept[best(owners[kept], weights[kept], max_terms)]
+        if places(owners[kept]).max() >= MAX_TERMS:
+            kept = kept[best(owners[kept], weights[kept], MAX_TERMS)]
         boosts = weights[kept] / scoring.idf(held[kept], statistics.held_documents)
         keys = pair(scopes[owners[kept]], terms[kept])
         clauses = [f"{k}" if w == 1 else f"{k}^{w:.10f}" for k, w in zip(keys.tolist(), boosts.tolist(), strict=True)]
         k1, b = scoring.rescaled(statistics.held_length / statistics.held_documents / mean_lengths)
         ends = offsets_of(np.bincount(owners[kept], minlength=len(queries))).tolist()
         return {
-            query: (
+            query: Request(
                 " ".join(clauses[start:end]),
                 None if scoring.classic else float(k1[query]),
                 float(b[query]),
+                None if before is None else int(before[query]),
             )
             for query, (start, end) in enumerate(pairwise(ends))
             if end > start
         }, own_scores
 
     def _fetch(self, requests: list[Request], count: int) -> tuple[Ints, Ints, Floats]:
-        searches = [(query, count, k1, b) for query, k1, b in requests]
-        step = max(_LEAST_PER_THREAD, math.ceil(len(searches) / _THREADS))
-        tasks = [searches[i : i + step] for i in range(0, len(searches), step)]
+        search = partial(self._reader.search, count=count)
+        step = max(_LEAST_PER_THREAD, math.ceil(len(requests) / _THREADS))
+        tasks = [requests[i : i + step] for i in range(0, len(requests), step)]
         if len(tasks) > 1:
-            answers = list(chain.from_iterable(_SEARCHERS.map(self._reader.search, tasks)))
+            answers = list(chain.from_iterable(_SEARCHERS.map(search, tasks)))
         else:
-            answers = self._reader.search(searches)
+            answers = search(requests)
         hits = list(chain.from_iterable(answers))
         return (
             np.arange(len(answers)).repeat(list(map(len, answers))),

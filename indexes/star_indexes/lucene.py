@@ -5,17 +5,26 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from star_indexes import jvm
 
-_FIELD = "text"
+_FIELD, _POSITION = "text", "position"
 _L = "org/apache/lucene"
 _STRING, _ANALYZER = "Ljava/lang/String;", f"L{_L}/analysis/Analyzer;"
 _QUERY, _READER = f"L{_L}/search/Query;", f"L{_L}/index/IndexReader;"
-_DIRECTORY = f"L{_L}/store/Directory;"
+_DIRECTORY, _OCCUR = f"L{_L}/store/Directory;", f"L{_L}/search/BooleanClause$Occur;"
+
+
+class Request(NamedTuple):
+    """A `k1` of None asks for classic scoring. With `before`, only documents at lower positions can match."""
+
+    query: str
+    k1: float | None
+    b: float
+    before: int | None
 
 
 # A pyjnius method remembers the last object it was looked up on, so threads must not call one at once.
@@ -55,6 +64,19 @@ def _declarations() -> SimpleNamespace:
             search=f"({_QUERY}I)L{_L}/search/TopDocs;",
             setSimilarity=f"(L{_L}/search/similarities/Similarity;)V",
         ),
+        Builder=jvm.declare(
+            f"{_L}/search/BooleanQuery$Builder",
+            "()V",
+            add=f"({_QUERY}{_OCCUR})L{_L}/search/BooleanQuery$Builder;",
+            build=f"()L{_L}/search/BooleanQuery;",
+        ),
+        Occur=jvm.declare(f"{_L}/search/BooleanClause$Occur", valueOf=f"static ({_STRING}){_OCCUR}"),
+        Number=jvm.declare(
+            f"{_L}/document/NumericDocValuesField",
+            f"({_STRING}J)V",
+            setLongValue="(J)V",
+            newSlowRangeQuery=f"static ({_STRING}JJ){_QUERY}",
+        ),
         BM25=jvm.declare(f"{_L}/search/similarities/BM25Similarity", "(FF)V"),
         Classic=jvm.declare(f"{_L}/search/similarities/ClassicSimilarity", "()V"),
         analyzer=jvm.declare(f"{_L}/analysis/core/WhitespaceAnalyzer", "()V")(),
@@ -73,7 +95,7 @@ def _directory(folder: Path) -> Any:
 
 
 class Writer:
-    """Appends documents of space-separated terms to a folder, or to memory."""
+    """Appends documents, each a position and space-separated terms, to a folder, or to memory."""
 
     @_taking_turns()
     def __init__(self, folder: Path | None = None) -> None:
@@ -100,14 +122,17 @@ class Writer:
         )
         self._field = field(_FIELD, JString(""), kind)
         self._document = lucene("document.Document")()
+        self._position = _java().Number(_POSITION, 0)
         self._document.add(self._field)
+        self._document.add(self._position)
         self._readers = lucene("index.DirectoryReader")
         self._reader: Any = None
 
-    def write(self, texts: Iterable[str]) -> None:
+    def write(self, documents: Iterable[tuple[int, str]]) -> None:
         jvm.start()
-        for text in texts:
+        for position, text in documents:
             with _turn:
+                self._position.setLongValue(position)
                 self._field.setStringValue(text)
                 self._writer.addDocument(self._document)
 
@@ -137,9 +162,9 @@ class Reader:
         self._appended: Writer | None = None
 
     @_taking_turns()
-    def append(self, texts: Iterable[str]) -> None:
+    def append(self, documents: Iterable[tuple[int, str]]) -> None:
         self._appended = self._appended or Writer()
-        self._appended.write(texts)
+        self._appended.write(documents)
         previous, self._whole = (
             self._whole,
             _java().MultiReader([self._stored, self._appended.reopen()], False),
@@ -147,16 +172,23 @@ class Reader:
         if previous is not self._stored:
             previous.close()
 
-    def search(self, requests: Iterable[tuple[str, int, float | None, float]]) -> list[list[dict[str, Any]]]:
-        """Hits for each (query, count, k1, b). A k1 of None asks for classic scoring. Threads may share this."""
+    def search(self, requests: Iterable[Request], count: int) -> list[list[dict[str, Any]]]:
+        """The best hits for each request. Threads may share this."""
         java = _java()
         searcher, parser = java.IndexSearcher(self._whole), java.QueryParser(_FIELD, java.analyzer)
+        must, only = java.Occur.valueOf("MUST"), java.Occur.valueOf("FILTER")
         found, current = [], None
-        for query, count, k1, b in requests:
+        for text, k1, b, before in requests:
             if (k1, b) != current:
                 searcher.setSimilarity(java.Classic() if k1 is None else java.BM25(k1, b))
                 current = (k1, b)
-            found.append(searcher.search(parser.parse(query), count))
+            query = parser.parse(text)
+            if before is not None:
+                both = java.Builder()
+                both.add(query, must)
+                both.add(java.Number.newSlowRangeQuery(_POSITION, 0, before - 1), only)
+                query = both.build()
+            found.append(searcher.search(query, count))
         return [top["scoreDocs"] for top in orjson.loads(java.json.writeValueAsString(java.Arrays.asList(found)))]
 
     @_taking_turns()

@@ -10,7 +10,7 @@ from star.folksonomy.counts import COMMUNITY, Facet
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.posts import Neighbour, Suggestion
-from star_indexes.index import MAX_TERMS, Hits
+from star_indexes.index import Hits
 from star_indexes.ragged import Bools, Floats, Ragged, sums
 from star_indexes.scoring import Scoring
 
@@ -31,11 +31,10 @@ class Similar:
         terms: Ragged,
         count: int,
         scoring: Scoring,
-        max_terms: int = MAX_TERMS,
     ) -> "Similar":
         scopes = batch.scopes if personal else batch.community
         index = knowledge.index(personal=personal)
-        hits = index.search(scopes, terms, count, scoring, before=batch.before, max_terms=max_terms)
+        hits = index.search(scopes, terms, count, scoring, before=batch.before)
         return cls(knowledge, batch, personal, hits)
 
     def where(self, kept: Bools) -> "Similar":
