@@ -8,6 +8,8 @@ Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_TURNS_TO_ARRIVE = 3  # of the event loop, from a readable socket to `submit`
+
 
 class Coalescer(Generic[Key, Item, Result]):
     """Calls `work` on up to `most` items that share a key, one call at a time, the longest waiting key first."""
@@ -26,12 +28,24 @@ class Coalescer(Generic[Key, Item, Result]):
 
     async def _drain(self) -> None:
         while self._waiting:
+            await self._take_arrivals()
             key = next(iter(self._waiting))
             group = self._waiting.pop(key)
             if rest := group[self._most :]:
                 self._waiting[key] = rest
             await self._serve(key, group[: self._most])
-            await asyncio.sleep(0)  # let the replies leave, and new requests join the next group
+
+    async def _take_arrivals(self) -> None:
+        """Let replies leave, and read the requests that have already reached the machine. No timer is involved."""
+        while True:
+            before = self._count()
+            for _ in range(_TURNS_TO_ARRIVE):
+                await asyncio.sleep(0)
+            if not before < self._count() < self._most:
+                return
+
+    def _count(self) -> int:
+        return sum(map(len, self._waiting.values()))
 
     async def _serve(self, key: Key, group: list[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:

@@ -5,6 +5,7 @@ import { element, linkTo, turns } from "./dom.js";
 import { TagInput } from "./tag-input.js";
 
 const SUGGESTIONS = 6;
+const REASONS = 2;
 const SIMILAR_PAGES = 6;
 const DIGITS = [..."123456789"];
 
@@ -84,7 +85,8 @@ export class Editor {
     bar.style.setProperty("--share", `${(100 * score) / top}%`);
     const novelty = isNew && element("span", { class: "count" }, "new to you");
     const name = element("span", {}, element("bdi", { class: "name" }, tag), novelty);
-    const why = element("span", { class: "reasons" }, reasons.join(" · "));
+    const strongest = reasons.slice(0, REASONS).join(" · ");
+    const why = element("span", { class: "reasons", title: reasons.join("\n") }, strongest);
     const events = {
       onclick: (event) => {
         if (event.detail) event.currentTarget.blur(); // after a click, Enter must not add the next tag
