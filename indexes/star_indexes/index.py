@@ -36,6 +36,10 @@ class Hits:
     scores: Floats
     similarities: Floats
 
+    @classmethod
+    def none(cls) -> "Hits":
+        return cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
+
     def where(self, kept: Bools) -> "Hits":
         return Hits(self.queries[kept], self.positions[kept], self.scores[kept], self.similarities[kept])
 

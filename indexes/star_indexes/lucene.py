@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from star_indexes import jvm
+from star_indexes import class_archive, jvm
 
 _FIELD, _POSITION = "text", "position"
 _L = "org/apache/lucene"
@@ -127,6 +127,7 @@ class Writer:
         self._document.add(self._position)
         self._readers = lucene("index.DirectoryReader")
         self._reader: Any = None
+        class_archive.steps.add("build" if folder else "append")
 
     def write(self, documents: Iterable[tuple[int, str]]) -> None:
         jvm.start()
@@ -175,6 +176,7 @@ class Reader:
     def search(self, requests: Iterable[Request], count: int) -> list[list[dict[str, Any]]]:
         """The best hits for each request. Threads may share this."""
         java = _java()
+        class_archive.steps.add("search")
         searcher, parser = java.IndexSearcher(self._whole), java.QueryParser(_FIELD, java.analyzer)
         must, only = java.Occur.valueOf("MUST"), java.Occur.valueOf("FILTER")
         found, current = [], None

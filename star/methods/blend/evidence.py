@@ -16,7 +16,7 @@ from star.methods.blend.sources.host import Host
 from star.methods.blend.sources.mentions import Mentioned
 from star.methods.blend.sources.peers import Peers
 from star.methods.blend.sources.resource import ResourceTags
-from star.methods.blend.sources.similar import SimilarResources
+from star.methods.blend.sources.similar import similar_resources
 from star.methods.blend.sources.variants import Variants
 from star.methods.blend.sources.words import Words
 from star.posts import Suggestion
@@ -26,7 +26,7 @@ WEIGHTS = {
     "mentions": (1.0,),
     "resource": (1.0,),
     "peers": (0.4,),
-    "similar": (0.6, 0.4),
+    "similar": (0.7, 0.7),
     "words": (0.6, 0.5),
     "host": (0.3, 0.15),
     "history": (0.5, 0.05),
@@ -61,7 +61,8 @@ class Evidence:
         self._ask("mentions", lambda _: Mentioned(own, community), sides)
         self._ask("resource", ResourceTags, sides)
         self._ask("peers", lambda _: Peers(own, community), sides)
-        for name, kind in {"similar": SimilarResources, "words": Words, "host": Host, "history": History}.items():
+        self._ask("similar", similar_resources, sides)
+        for name, kind in {"words": Words, "host": Host, "history": History}.items():
             self._ask(name, kind, sides)
         if semantic:
             self._ask("semantic", semantic, sides)

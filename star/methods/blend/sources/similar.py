@@ -2,55 +2,77 @@
 
 import numpy as np
 
+from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import DAY, Candidates, Features, Side, Source
+from star.methods.blend.sources.base import Candidates, Features, Side, Source
 from star.methods.similar import Similar
 from star.posts import Suggestion
+from star_indexes.index import Hits
 from star_indexes.ragged import Floats, Ragged, highest, places, sums
 from star_indexes.scoring import Scoring
 
-_NEIGHBOURS = 30
+NEIGHBOURS = 30
 _QUERY_TERMS = 20
+_LATEST_POSTS = 100
 
 
-class SimilarResources(Source):
-    def __init__(self, side: Side) -> None:
-        terms, self._size = side.terms, len(side.batch)
-        asked = np.flatnonzero(places(terms.owners) < _QUERY_TERMS)
-        queries = Ragged.grouped(terms.terms[asked], terms.owners[asked], self._size)
-        self._similar = Similar.search(side.knowledge, side.batch, side.own, queries, _NEIGHBOURS, Scoring())
-        self._hits, self._occurrences = self._similar.hits, self._similar.occurrences
-        self._tally = Tally(self._hits.queries[self._occurrences.owners], self._occurrences.tags)
-        self._gaps = side.gaps(side.times[self._hits.queries], self._hits.positions)
-        self._sharp = self._share(self._hits.similarities**2, 0.1)
-        self.proposals = self._tally.votes(self._sharp)
+class Neighbours(Source):
+    """The votes of resources that some search has found."""
+
+    def __init__(self, side: Side, hits: Hits) -> None:
+        self._side, self._hits, self._size = side, hits, len(side.batch)
+        self._similar = Similar(side.knowledge, side.batch, side.own, hits)
+        self._occurrences = self._similar.occurrences
+        self._tally = Tally(hits.queries[self._occurrences.owners], self._occurrences.tags)
+        self.proposals = self._tally.votes(self._share(hits.similarities**2, 0.1))
 
     def _share(self, weights: Floats, doubt: float = 1e-30) -> Floats:
         totals = sums(self._hits.queries, weights, self._size) + doubt
         return self._tally.sum(self._occurrences.scaled(weights).values) / totals[self._tally.owners]
 
     def describe(self, candidates: Candidates) -> Features:
-        similarities = self._hits.similarities
-        features: Features = {
+        similarities, tally = self._hits.similarities, self._tally
+        features = {
             "share": self._share(similarities),
-            "sharp share": self._sharp,
+            "sharp share": self.proposals.values,
             "sharpest share": self._share(similarities**6),
-            "recent share": self._share(similarities**2 / (1 + self._gaps / DAY) ** 0.5),
-            "closest": self._tally.max(self._occurrences.scaled(similarities).values),
-            "first": self._tally.max(1 / (1 + places(self._hits.queries))[self._occurrences.owners]),
-            "count": self._tally.count(),
+            "closest": tally.max(self._occurrences.scaled(similarities).values),
+            "first": tally.max(1 / (1 + places(self._hits.queries))[self._occurrences.owners]),
         }
-        return candidates.pick(self._tally, features)
+        return candidates.pick(tally, features | {"count": tally.count().astype(float)})
 
     def context(self) -> Features:
-        hits = self._hits
+        hits, occurrences = self._hits, self._occurrences
+        found = np.bincount(hits.queries, minlength=self._size)
         return {
             "closest": highest(hits.queries, hits.similarities, self._size),
             "best score": highest(hits.queries, hits.scores, self._size),
             "total": self._similar.total,
-            "tags": sums(hits.queries[self._occurrences.owners], self._occurrences.values, self._size)
-            / np.bincount(hits.queries, minlength=self._size).clip(1),
+            "tags": sums(hits.queries[occurrences.owners], occurrences.values, self._size) / found.clip(1),
         }
 
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
-        self._similar.explain(query, tag, suggestion)
+        """The user's own pages are named as such, though the social index found them."""
+        counts, batch = self._side.counts, self._side.batch
+        hits = self._hits.where(self._hits.queries == query)
+        scopes = batch.scopes[hits.queries]
+        own = counts.posts(Facet.RESOURCE, scopes, counts.resource.values[hits.positions])
+        own_hits = Hits(hits.queries[own.owners], own.positions, hits.scores[own.owners], hits.similarities[own.owners])
+        shown = len(suggestion.neighbours)
+        if not any(neighbour.index == "personal" for neighbour in suggestion.neighbours):
+            Similar(self._side.knowledge, batch, True, own_hits).explain(query, tag, suggestion)
+        if len(suggestion.neighbours) == shown == 0:
+            self._similar.explain(query, tag, suggestion)
+
+
+def similar_resources(side: Side) -> Neighbours:
+    """The personal index is asked only for users who keep posts private; for others it adds nothing."""
+    terms, batch = side.terms, side.batch
+    asked = places(terms.owners) < _QUERY_TERMS
+    if side.own:
+        latest = batch.posts(Facet.ALL, side.scopes, limit=_LATEST_POSTS)
+        asked &= sums(latest.owners, side.counts.private.values[latest.positions], len(batch))[terms.owners] > 0
+    if not asked.any():
+        return Neighbours(side, Hits.none())
+    queries = Ragged.grouped(terms.terms[asked], terms.owners[asked], len(batch))
+    return Neighbours(side, Similar.search(side.knowledge, batch, side.own, queries, NEIGHBOURS, Scoring()).hits)
