@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -23,7 +24,7 @@ from star.store.database import Database
 from star.store.writing import Changes
 from star.urls import host_of
 
-_BATCH_SIZE = 256
+BATCH_SIZE = 256
 
 
 class Collection:
@@ -223,19 +224,42 @@ class Collection:
         min_score: float | None = None,
         vocabulary: str = "any",
         explain: bool = False,
+        scheduler: str | None = None,
     ) -> Iterator[Answer]:
-        """One answer for each query, in order. No page is fetched."""
+        """One answer for each query, in order. No page is fetched.
+
+        With the address of a Dask `scheduler`, its workers answer, from copies of the collection as it is at the start.
+        """
         wishes = Wishes(limit=limit, min_score=min_score, vocabulary=vocabulary, explain=explain)
-        return self._answers(self.method(method), queries, wishes)
+        if scheduler is None:
+            return self._answers(self.method(method), queries, wishes)
+        return self._answers_from(scheduler, self.method(method), queries, wishes)
 
     def _answers(self, method: Method, queries: Iterable[Query], wishes: Wishes) -> Iterator[Answer]:
-        queries = iter(queries)
-        while batch := list(islice(queries, _BATCH_SIZE)):
-            with self._current() as knowledge:
-                if self._fit_missing and not method.is_ready(knowledge):
-                    method.prepare(knowledge)
+        for batch in _batches(queries):
+            with self._ready_for(method) as knowledge:
                 answers = answer(knowledge, method, batch, wishes)
             yield from answers
+
+    def _answers_from(
+        self, scheduler: str, method: Method, queries: Iterable[Query], wishes: Wishes
+    ) -> Iterator[Answer]:
+        from star.cluster import replica
+        from star.cluster.client import Cluster
+
+        with Cluster(scheduler) as cluster:
+            with self._ready_for(method) as knowledge:
+                copy = replica.ship(cluster, knowledge, partial(Collection, fit_missing=self._fit_missing))
+            asking = partial(_answer_all, method=method, **vars(wishes))
+            for answers in cluster.map((copy, partial(asking, batch)) for batch in _batches(queries)):
+                yield from answers
+
+    @contextmanager
+    def _ready_for(self, method: Method) -> Iterator[Knowledge]:
+        with self._current() as knowledge:
+            if self._fit_missing and not method.is_ready(knowledge):
+                method.prepare(knowledge)
+            yield knowledge
 
     def related(self, tag: str, *, user: str | None = None, limit: int = 10) -> Answer:
         """The tags that are used most like this one, scored by cosine."""
@@ -312,3 +336,13 @@ class Collection:
                 writing.save_page(self._database, waiting[url], title, text, failure, permanent)
             yield url, failure, len(waiting)
         self.refresh()
+
+
+def _batches(queries: Iterable[Query]) -> Iterator[list[Query]]:
+    queries = iter(queries)
+    while batch := list(islice(queries, BATCH_SIZE)):
+        yield batch
+
+
+def _answer_all(queries: list[Query], collection: Collection, **how: Any) -> list[Answer]:
+    return list(collection.suggest_many(queries, **how))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from star.cli.common import Command, ProblemLog, collection_option, counted, open_collection, warn
+from star.cli.scheduler import scheduler_option
 from star.errors import InputError
 from star.formats.records import ReadOptions
 from star.methods.registry import DEFAULT_METHOD, METHOD_NAMES
@@ -28,7 +29,7 @@ _TASKS = {"task1": 1, "task2": 2}
 
 
 def data_options(command: Command) -> Command:
-    """The command is passed the fields of Source, and `test_size`, `seed`, `limit`, `k` and `as_json`."""
+    """The command is passed the fields of Source, and `test_size`, `seed`, `limit`, `k`, `as_json` and `scheduler`."""
     options = [
         click.argument("file", required=False, type=PATH),
         click.option("--train", type=PATH, metavar="PATH", help="The posts to learn from."),
@@ -53,6 +54,7 @@ def data_options(command: Command) -> Command:
             help="Score the first K tags [default: 5].",
         ),
         click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+        scheduler_option,
         collection_option,
     ]
     for option in reversed(options):
@@ -199,6 +201,7 @@ def evaluate(
     limit: int | None,
     k: int,
     as_json: bool,
+    scheduler: str | None,
     **where: Any,
 ) -> None:
     """Measure how well methods predict held-out tags.
@@ -233,6 +236,7 @@ def evaluate(
             seed=seed,
             like=collection,
             progress=True,
+            scheduler=scheduler,
         )
     report = replace(report, notes=source.notes)
     if as_json:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from star.cli.common import ProblemLog, collection_option, named_or_sole_user, open_collection, plain, warn
+from star.cli.scheduler import scheduler_option
 from star.errors import InputError
 from star.formats.records import Entry, Problem, ReadOptions
 from star.methods.registry import DEFAULT_METHOD, METHOD_NAMES
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 @click.option("--explain", is_flag=True, help="Give each tag's reasons.")
 @click.option("--no-fetch", is_flag=True, help="Never request the page.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@scheduler_option
 @collection_option
 def suggest(
     url: str | None,
@@ -48,6 +50,7 @@ def suggest(
     batch: Path | None,
     no_fetch: bool,
     as_json: bool,
+    scheduler: str | None,
     folder: Path,
     **wishes: Any,
 ) -> None:
@@ -57,9 +60,11 @@ def suggest(
         raise InputError("--batch reads its queries from the file: leave out the URL, title, text and tags")
     if not batch and not described:
         raise InputError("give a URL, --title, --text, --resource or --batch FILE")
+    if scheduler is not None and not batch:
+        raise InputError("--scheduler needs --batch FILE")
     with open_collection(folder) as collection:
         if batch:
-            for line in _batch_lines(collection, batch, user, wishes):
+            for line in _batch_lines(collection, batch, user, wishes | {"scheduler": scheduler}):
                 _print_json(line)
             return
         answer = collection.suggest(
@@ -108,6 +113,7 @@ def _batch_lines(
                 yield {"suggestions": [], "error": f"{record.place}: {record.reason}"}
         else:
             yield next(answers).as_json()
+    next(answers, None)  # lets a cluster's workers clear up
 
 
 def print_answer(answer: Answer, neighbours: int = 3) -> None:

@@ -44,6 +44,7 @@ def tune(
     limit: int | None,
     k: int,
     as_json: bool,
+    scheduler: str | None,
     **where: Any,
 ) -> None:
     """Find a method's best parameters and save them.
@@ -78,9 +79,10 @@ def tune(
             k=k,
             limit=limit,
             like=collection,
+            scheduler=scheduler,
             on_trial=lambda method, f1: warn(f"{f1:.4f}  {evaluation.spec_of(method)}"),
         )
-        checked = _check(tuning, test, collection, k, limit, seed) if test else None
+        checked = _check(tuning, test, collection, k, limit, seed, scheduler) if test else None
     if saved := source.is_collection if save is None else save:
         with open_collection(source.folder) as target:
             target.save_method(tuning.best)
@@ -129,12 +131,18 @@ def _splits(
 
 
 def _check(
-    tuning: "Tuning", test: "Split", like: "Collection | None", k: int, limit: int | None, seed: int
+    tuning: "Tuning",
+    test: "Split",
+    like: "Collection | None",
+    k: int,
+    limit: int | None,
+    seed: int,
+    scheduler: str | None,
 ) -> dict[str, Any]:
     from star.evaluation import Lab
 
-    with Lab(test, like=like, progress=True) as lab:
-        before, after = (lab.run(method, limit=limit) for method in (tuning.start, tuning.best))
+    with Lab(test, like=like, progress=True, scheduler=scheduler) as lab:
+        before, after = lab.runs([tuning.start, tuning.best], limit=limit)
     difference = asdict(after.compare(before, k, seed))
     return {"posts": len(test.test), "before": before.f1(k), "after": after.f1(k), "difference": difference}
 

@@ -1,32 +1,27 @@
-"""Runs methods on a split, in a temporary collection that holds only the training posts."""
+"""Runs methods on splits, here or on a cluster."""
 
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from time import perf_counter
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
-from tqdm import tqdm
-
-from star.answers import Wishes
+from star.cluster.client import Cluster, Shipment
 from star.collection import Collection
 from star.errors import InputError
-from star.evaluation.custom import OwnMethod, Recommender
+from star.evaluation.bench import Bench, Protocol, Runnable
+from star.evaluation.bench import temporary_collection as temporary_collection
 from star.evaluation.data import data_hash
-from star.evaluation.metrics import CUTOFF, DEEPEST, check_cutoff
+from star.evaluation.metrics import CUTOFF, check_cutoff
 from star.evaluation.report import Report
-from star.evaluation.runs import Case, Run, Seconds, pool
+from star.evaluation.runs import Run, pool
 from star.evaluation.splits import Split
+from star.evaluation.spreading import spread
 from star.methods.base import Method
 from star.methods.registry import DEFAULT_METHOD, make_method
-from star.posts import Answer, Post, Query
-from star.urls import url_key
 
-Candidate = str | Method | Recommender | type[Recommender]
-
-_STEP = 1024
+Candidate = str | Runnable
 
 
 def resolve(method: str | Method, like: Collection | None = None) -> Method:
@@ -36,81 +31,46 @@ def resolve(method: str | Method, like: Collection | None = None) -> Method:
     return like.method(method) if like else make_method(method)
 
 
-def spec_of(method: Method) -> str:
-    """The text for `--method` that gives this method, naming what differs from the built-in parameters."""
-    usual = type(method)().parameters()
-    changed = ",".join(f"{name}={value}" for name, value in method.parameters().items() if value != usual[name])
-    return f"{method.name}:{changed}" if changed else method.name
+def _resolved(methods: Sequence[Candidate], like: Collection | None) -> list[Runnable]:
+    return [resolve(method, like) if isinstance(method, str) else method for method in methods]
 
 
-@contextmanager
-def temporary_collection(posts: Iterable[Post]) -> Iterator[Collection]:
-    """The posts, imported into a folder that only its owner can read and that is deleted afterwards."""
-    with tempfile.TemporaryDirectory(prefix="star-evaluation-") as folder, Collection(folder) as collection:
-        collection.merge(posts, refresh=False)
-        yield collection
+def _blocked(split: Split, like: Collection | None) -> dict[str, list[str]]:
+    users = {post.user for post in split.test}
+    return {user: tags for user in users if like and (tags := like.blocked(user))}
 
 
-class _BuiltIn:
-    """One of the product's methods, behind the same three calls as a researcher's."""
-
-    def __init__(self, collection: Collection, method: Method) -> None:
-        self._collection, self._method = collection, method
-        self.name, self.parameters = spec_of(method), method.parameters()
-
-    def fit(self, _: Sequence[Post]) -> None:
-        self._collection.prepare(self._method)
-
-    def add(self, post: Post) -> None:
-        self._collection.add([post], refresh=False)
-        self._collection.prepare(self._method)
-
-    def answer(self, queries: Iterable[Query], limit: int | None) -> Iterator[Answer]:
-        return self._collection.suggest_many(queries, method=self._method, limit=limit)
-
-
-class _Known:
-    """The users and resources that have tags. A private post makes its resource known to its owner alone."""
-
-    def __init__(self, posts: Iterable[Post] = ()) -> None:
-        self._users: set[str] = set()
-        self._resources: set[tuple[str | None, str]] = set()
-        for post in posts:
-            self.add(post)
-
-    def add(self, post: Post) -> None:
-        if post.tags:
-            audience = post.user if post.private else None
-            self._users.add(post.user)
-            self._resources.add((audience, post.key))
-            if post.resource and post.url:
-                self._resources.add((audience, url_key(post.url)))
-
-    def __call__(self, post: Post) -> tuple[bool, bool]:
-        key = post.key
-        return post.user in self._users, not self._resources.isdisjoint([(None, key), (post.user, key)])
+def _shipped(cluster: Cluster, split: Split, like: Collection | None) -> Shipment[Bench]:
+    return cluster.ship(partial(Bench, split, _blocked(split, like)))
 
 
 class Lab:
     """One split, ready for any number of runs. Indexes and counts are built once and shared by frozen runs.
 
-    `like` lends a collection's saved parameters and blocked tags; it is never changed.
+    `like` lends a collection's saved parameters and blocked tags; it is never changed. With the address of a Dask
+    `scheduler`, the runs take place on its workers.
     """
 
-    def __init__(self, split: Split, *, like: Collection | None = None, progress: bool = False) -> None:
+    def __init__(
+        self, split: Split, *, like: Collection | None = None, progress: bool = False, scheduler: str | None = None
+    ) -> None:
         self.split, self._like, self._progress = split, like, progress
-        self._resources = ExitStack()
-        self._frozen: Collection | None = None
-        self._known = _Known(split.train)
+        self._place: Bench | tuple[Cluster, Shipment[Bench]]
+        with ExitStack() as resources:
+            if scheduler is None:
+                self._place = resources.enter_context(Bench(split, _blocked(split, like)))
+            else:
+                cluster = resources.enter_context(Cluster(scheduler))
+                self._place = cluster, _shipped(cluster, split, like)
+            self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, *failure: Any) -> None:
+        self._resources.__exit__(*failure)
 
     def close(self) -> None:
-        self._frozen = None
         self._resources.close()
 
     def run(
@@ -126,54 +86,18 @@ class Lab:
         With `replay`, each post is learnt once it is answered. With `curves`, it is also asked, off the
         clock, for its ten best tags.
         """
-        Wishes(limit=limit)
-        if not isinstance(method, str | Method):
-            return self._run(OwnMethod(method, replay=replay), limit, replay, curves)
-        resolved = resolve(method, self._like)
-        if replay:
-            with self._trained_collection() as collection:
-                return self._run(_BuiltIn(collection, resolved), limit, replay, curves)
-        self._frozen = self._frozen or self._resources.enter_context(self._trained_collection())
-        return self._run(_BuiltIn(self._frozen, resolved), limit, replay, curves)
+        (run,) = self.runs([method], limit=limit, replay=replay, curves=curves)
+        return run
 
-    @contextmanager
-    def _trained_collection(self) -> Iterator[Collection]:
-        with temporary_collection(self.split.train) as collection:
-            for user in {post.user for post in self.split.test}:
-                if self._like and (blocked := self._like.blocked(user)):
-                    collection.set_blocked(user, blocked)
-            yield collection
-
-    def _run(self, method: _BuiltIn | OwnMethod, limit: int | None, replay: bool, curves: bool) -> Run:
-        test, step = self.split.test, 1 if replay else _STEP
-        known = _Known(self.split.train) if replay else self._known
-        cases: list[Case] = []
-        spent = dict.fromkeys(Seconds._fields, 0.0)
-
-        @contextmanager
-        def timed(activity: str) -> Iterator[None]:
-            start = perf_counter()
-            yield
-            spent[activity] += perf_counter() - start
-
-        hidden = None if self._progress else True  # None: shown on a terminal only
-        with tqdm(desc=method.name, total=len(test), unit="post", leave=False, disable=hidden) as bar:
-            with timed("fit"):
-                method.fit(self.split.train)
-            for start in range(0, len(test), step):
-                posts = test[start : start + step]
-                with timed("answer"):
-                    answers = list(method.answer(map(Post.as_query, posts), limit))
-                too_short = curves and (limit or 0) < DEEPEST
-                longer = method.answer(map(Post.as_query, posts), DEEPEST) if too_short else answers
-                for post, answer, ranked in zip(posts, answers, longer, strict=True):
-                    cases.append(Case(post, answer, ranked.tags if curves else None, *known(post)))
-                if replay and (post := posts[0]).user.strip() and post.key:
-                    known.add(post)
-                    with timed("update"):
-                        method.add(post)
-                bar.update(len(posts))
-        return Run(method.name, method.parameters, cases, Seconds(**spent))
+    def runs(
+        self, methods: Sequence[Candidate], *, limit: int | None = None, replay: bool = False, curves: bool = False
+    ) -> Iterator[Run]:
+        """A `run` of each method, in order. A cluster works on several at once."""
+        protocol, resolved = Protocol(limit, replay, curves), _resolved(methods, self._like)
+        if isinstance(bench := self._place, Bench):
+            return (bench.run(method, protocol, progress=self._progress) for method in resolved)
+        cluster, shipment = bench
+        return spread(cluster, [self.split], [shipment], resolved, protocol, self._progress)
 
 
 def evaluate(
@@ -187,6 +111,7 @@ def evaluate(
     seed: int = 0,
     like: Collection | None = None,
     progress: bool = False,
+    scheduler: str | None = None,
 ) -> Report:
     """Run each method on a split, or on each of several folds. `seed` drives the intervals and tests."""
     splits = [splits] if isinstance(splits, Split) else splits
@@ -195,13 +120,18 @@ def evaluate(
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
     check_cutoff(k)
-    resolved = [resolve(method, like) if isinstance(method, str) else method for method in methods]
-    by_fold = []
-    for split in splits:
-        with Lab(split, like=like, progress=progress) as lab:
-            by_fold.append([lab.run(method, limit=limit, replay=replay, curves=curves) for method in resolved])
+    protocol, resolved = Protocol(limit, replay, curves), _resolved(methods, like)
+    done: list[Run] = []
+    if scheduler is None:
+        for split in splits:
+            with Bench(split, _blocked(split, like)) as bench:
+                done += [bench.run(method, protocol, progress=progress) for method in resolved]
+    else:
+        with Cluster(scheduler) as cluster:
+            shipments = (_shipped(cluster, split, like) for split in splits)
+            done += spread(cluster, splits, shipments, resolved, protocol, progress)
     runs, uses = [], Counter[str]()
-    for run in map(pool, zip(*by_fold, strict=True)):
+    for run in (pool(done[first :: len(methods)]) for first in range(len(methods))):
         uses[run.method] += 1
         runs.append(run if uses[run.method] == 1 else replace(run, method=f"{run.method} ({uses[run.method]})"))
     return Report(runs=runs, splits=splits, data_hash=data_hash(splits), k=k, seed=seed, limit=limit, replay=replay)

@@ -36,6 +36,7 @@ def tune(
     k: int = CUTOFF,
     limit: int | None = None,
     like: Collection | None = None,
+    scheduler: str | None = None,
     on_trial: Callable[[Method, float], None] = lambda method, f1: None,
 ) -> Tuning:
     """Maximise F1@k over `grid`, by default the method's own.
@@ -52,20 +53,17 @@ def tune(
         raise InputError(f"the grid has {combinations:,} combinations; the limit is {MAX_COMBINATIONS:,}")
     groups = [list(grid)] if exhaustive or combinations <= _SMALL_GRID else [[name] for name in grid]
     trials: dict[Method, float] = {}
-    with Lab(validation, like=like) as lab:
-
-        def score(candidate: Method) -> float:
-            if candidate not in trials:
-                trials[candidate] = lab.run(candidate, limit=limit).f1(k)
-                on_trial(candidate, trials[candidate])
-            return trials[candidate]
-
+    with Lab(validation, like=like, scheduler=scheduler) as lab:
         while True:
             before = best
             for names in groups:
                 settings = itertools.product(*(grid[name] for name in names))
                 others = [_changed(best, dict(zip(names, values, strict=True))) for values in settings]
-                best = max([best, *others], key=score)  # a tie keeps the earlier
+                untried = [candidate for candidate in dict.fromkeys([best, *others]) if candidate not in trials]
+                for candidate, run in zip(untried, lab.runs(untried, limit=limit), strict=True):
+                    trials[candidate] = run.f1(k)
+                    on_trial(candidate, trials[candidate])
+                best = max([best, *others], key=trials.__getitem__)  # a tie keeps the earlier
             if best == before:
                 return Tuning(start, best, trials)
 
