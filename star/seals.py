@@ -85,15 +85,23 @@ class Watch:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._held: list[tuple[int, _Marks]] = []
+        self._held: list[tuple[int, _Marks, bytes]] = []
         for file in _files(folder):
             descriptor = os.open(file, os.O_RDONLY)
             weakref.finalize(self, os.close, descriptor)
-            self._held.append((descriptor, _marks(os.fstat(descriptor))))
+            self._held.append((descriptor, _marks(os.fstat(descriptor)), _start_of(descriptor)))
 
     def is_intact(self) -> bool:
-        for descriptor, (size, written, touched) in self._held:
+        for descriptor, (size, written, touched), start in self._held:
             now = os.fstat(descriptor)
-            if now.st_size != size or now.st_mtime_ns != written or (now.st_ctime_ns != touched and now.st_nlink):
+            if now.st_size != size or now.st_mtime_ns != written:
+                return False
+            # Deleting touches a file too, and would hide that it was overwritten under its old date.
+            if now.st_ctime_ns != touched and (now.st_nlink or _start_of(descriptor) != start):
                 return False
         return True
+
+
+def _start_of(descriptor: int) -> bytes:
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return os.read(descriptor, 256)
