@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from star.folksonomy.bulk import steps
 from star.folksonomy.counts import COMMUNITY, Facet, Folksonomy, scope_of
 from star_indexes.index import TextIndex, build_index
-from star_indexes.ragged import Floats, Ints, places
+from star_indexes.ragged import Floats, Ints, Ragged, offsets_of, places
 from star_indexes.statistics import Documents
 
 
@@ -76,7 +77,10 @@ class ResourceIndex:
         return scope_of(self._counts.user.values[positions]) if self._personal else np.full(len(positions), COMMUNITY)
 
     def _documents(self, positions: Ints) -> Documents:
-        return Documents(positions, self._scopes(positions), self._counts.post_terms.values.take(positions))
+        terms = self._counts.post_terms.values
+        lengths = terms.offsets[positions + 1] - terms.offsets[positions]
+        values = np.concatenate([terms.gather(positions[step])[0] for step in steps(lengths)])
+        return Documents(positions, self._scopes(positions), Ragged(values, offsets_of(lengths)))
 
     def _tie_order(self, positions: Ints) -> Floats:
         return self._counts.resources.ranks(self._counts.resource.values[positions])

@@ -25,6 +25,7 @@ Scored = list[tuple[str, float]]
 
 _WORKER = Path(__file__).with_name("annif_worker.py")
 _EVERYONE = "all"
+_ANALYZER = "snowball(english,token_min_length=2)"  # the default of 3 loses words like ai and go
 _BACKENDS = {
     "omikuji": "cluster_balanced=False\ncluster_k=100\nmax_depth=3",
     "mllm": "",
@@ -78,7 +79,7 @@ class Annif:
             (self._folder / f"{group}.{suffix}").write_text("".join(lines), encoding="utf-8")
         with (self._folder / "projects.cfg").open("a") as config:
             for backend, settings in _BACKENDS.items():
-                common = f"name={backend}\nlanguage=en\nbackend={backend}\nanalyzer=snowball(english)\nvocab={group}"
+                common = f"name={backend}\nlanguage=en\nbackend={backend}\nanalyzer={_ANALYZER}\nvocab={group}"
                 config.write(f"[{group}-{backend}]\n{common}\n{settings.format(group)}\n\n")
 
     def group_of(self, post: Post) -> str:
@@ -114,6 +115,7 @@ class Annif:
         with socket.create_server(("127.0.0.1", 0)) as listener, (self._folder / "server.log").open("w") as log:
             command = [str(self._bin / "gunicorn"), "annif:create_app()", "--preload", f"--workers={workers}"]
             command += ["--worker-class=uvicorn.workers.UvicornWorker", f"--bind=fd://{listener.fileno()}"]
+            command += ["--no-control-socket"]
             env, shared = environ | self._env, [listener.fileno()]
             process = subprocess.Popen(command, env=env, pass_fds=shared, stdout=log, stderr=log, text=True)
             port = listener.getsockname()[1]

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from star_indexes.arrays import Arrays
-from star_indexes.ragged import Ints, Ragged, lookup, pair
+from star_indexes.ragged import Ints, Ragged, lookup, pair, unpair
+
+_SIZE, _LENGTH = 2**31 - 1, 2**31 - 2
+_STEP = 20_000  # documents at a time, so that temporary arrays stay small
 
 
 @dataclass(frozen=True)
@@ -19,18 +22,27 @@ class Documents:
 
     def tallies(self) -> Arrays:
         """Sorted keys and their totals. A key is a scope with a term, or with a mark for a sum over the scope."""
-        owners, terms, _ = self.terms.bag()
-        marks = np.ones(len(self.scopes), np.int64)
-        keys = pair(
-            np.concatenate([self.scopes[owners], self.scopes, self.scopes]),
-            np.concatenate([terms, marks * _SIZE, marks * _LENGTH]),
-        )
-        distinct, slots = np.unique(keys, return_inverse=True)
-        amounts = np.concatenate([np.ones(len(terms)), marks, self.terms.lengths])
-        return {"keys": distinct, "totals": np.bincount(slots, amounts).astype(np.int64)}
+        marks = [pair(self.scopes, np.full(len(self.scopes), mark)) for mark in (_SIZE, _LENGTH)]
+        keys = np.concatenate([*marks, *map(self._term_keys, range(0, len(self.scopes), _STEP))])
+        keys.sort()
+        starts = _run_starts(keys)
+        keys, totals = keys[starts], np.diff(starts, append=len(keys))
+        scopes, slots = np.unique(self.scopes, return_inverse=True)
+        totals[keys.searchsorted(pair(scopes, np.full(len(scopes), _LENGTH)))] = np.bincount(slots, self.terms.lengths)
+        return {"keys": keys, "totals": totals}
+
+    def _term_keys(self, start: int) -> Ints:
+        """One key for each distinct term of each document in a step."""
+        terms, owners = self.terms.gather(np.arange(start, min(start + _STEP, len(self.scopes))))
+        pairs = np.sort(pair(owners, terms))
+        owners, terms = unpair(pairs[_run_starts(pairs)])
+        return pair(self.scopes[start + owners], terms)
 
 
-_SIZE, _LENGTH = 2**31 - 1, 2**31 - 2
+def _run_starts(ordered: Ints) -> Ints:
+    first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return np.flatnonzero(first)
 
 
 class Statistics:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from star.folksonomy.bulk import joined, steps, whole_groups
 from star.folksonomy.columns import Column, RaggedColumn
 from star.folksonomy.names import Names
 from star.folksonomy.phrases import TagPhrases
@@ -22,7 +23,7 @@ from star.store.reading import Evidence
 from star.tags import tag_key
 from star.urls import host_of
 from star_indexes.arrays import Arrays
-from star_indexes.ragged import Ints, Ragged, offsets_of, pair, places
+from star_indexes.ragged import Ints, Ragged, offsets_of, pair, places, unpair
 
 COMMUNITY = 0
 _POSTS_PER_STEP = 20_000
@@ -100,7 +101,7 @@ class Folksonomy:
             if isinstance(part, Names | Column | RaggedColumn | TagPhrases):
                 yield from part.arrays()
         for facet in Facet:
-            for name, array in vars(self._index(facet, np.arange(len(self)))).items():
+            for name, array in vars(self._index_all(facet)).items():
                 yield f"{facet}.{name}", array
 
     def extend(self, posts: Iterable[Evidence]) -> None:
@@ -138,7 +139,8 @@ class Folksonomy:
             self.removed += positions.tolist()
             self._removed.clear()
 
-    def _index(self, facet: Facet, positions: Ints) -> Postings:
+    def _occurrences(self, facet: Facet, positions: Ints) -> tuple[Ints, Ints]:
+        """Each value that the posts have, and its post's position."""
         values: Ints
         owners: Ints = np.arange(len(positions))
         match facet:
@@ -158,10 +160,30 @@ class Folksonomy:
                 values = np.where(self.post_mentions.gather(positions)[0], tags, -1)
             case Facet.TERM:
                 values, owners = self.post_terms.values.gather(positions)
-        positions, values = positions[owners[values >= 0]], values[values >= 0]
+        return values[values >= 0], positions[owners[values >= 0]]
+
+    def _index(self, facet: Facet, positions: Ints) -> Postings:
+        values, positions = self._occurrences(facet, positions)
         public = ~self.private.values[positions]
         keys = np.concatenate([values[public], pair(scope_of(self.user.values[positions]), values)])
         return Postings.build(keys, np.concatenate([positions[public], positions]))
+
+    def _index_all(self, facet: Facet) -> Postings:
+        """`_index` of every post, built a few keys at a time: at once it takes several times the memory."""
+        sizes = (self.post_terms if facet == Facet.TERM else self.post_tags).values.lengths.clip(1)
+
+        def parts() -> Iterator[Postings]:
+            public = np.flatnonzero(~self.private.values)
+            pairs = np.concatenate([pair(*self._occurrences(facet, public[step])) for step in steps(sizes[public])])
+            pairs.sort()
+            yield from (Postings.build(*unpair(pairs[step])) for step in whole_groups(pairs >> 32))
+            del pairs
+            by_user = self.user.values.argsort(kind="stable")
+            for step in whole_groups(self.user.values[by_user], sizes[by_user]):
+                values, positions = self._occurrences(facet, by_user[step])
+                yield Postings.build(pair(scope_of(self.user.values[positions]), values), positions)
+
+        return joined(parts(), 2 * int(sizes.sum()))
 
     @property
     def post_spellings(self) -> Ragged:

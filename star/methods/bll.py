@@ -3,14 +3,24 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+from scipy import sparse
+
 from star.batch import Batch
-from star.folksonomy.counts import Facet
+from star.folksonomy.bulk import steps
+from star.folksonomy.counts import Facet, Folksonomy
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.base import Method, Scores, because
 from star.methods.parameters import number
 from star.methods.popular import resource_tags
 from star.posts import Suggestion
+from star_indexes.ragged import offsets_of
+
+
+def _post_tags(counts: Folksonomy) -> sparse.csr_array:
+    tags = counts.post_tags.values
+    return sparse.csr_array((np.ones(len(tags.values)), tags.values, tags.offsets), (len(counts), len(counts.tags)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +32,17 @@ class Bll(Method):
 
     def _activations(self, knowledge: Knowledge, batch: Batch) -> Votes:
         """The softmax of ln Σ (age + 1)^−decay, which is each sum's share."""
-        posts = batch.posts(Facet.ALL, batch.scopes)
-        weights = (batch.ages(posts.owners, posts.positions) + 1) ** -self.decay
-        return Votes.of_posts(knowledge.counts, posts.positions, posts.owners, weights).shares()
+        counts, everyone = knowledge.counts, np.arange(len(batch))
+        sizes = counts.count(Facet.ALL, batch.scopes, np.zeros_like(everyone), batch.before)
+        tags = knowledge.cached("post-tag matrix", lambda: _post_tags(counts))
+        parts = []
+        for queries in (everyone[step] for step in steps(sizes)):  # each query weighs all its user's posts
+            posts = counts.posts(Facet.ALL, batch.scopes[queries], np.zeros_like(queries), batch.before_of(queries))
+            weights = (batch.ages(queries[posts.owners], posts.positions) + 1) ** -self.decay
+            rows = posts.positions.astype(np.int32), offsets_of(posts.sizes).astype(np.int32)
+            parts.append(sparse.csr_array((weights, *rows), (len(queries), len(counts))) @ tags)
+        sums = sparse.vstack(parts, format="csr").sorted_indices()
+        return Votes(everyone.repeat(np.diff(sums.indptr)), sums.indices.astype(np.int64), sums.data).shares()
 
     def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
         return Scores(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
 from scipy import sparse
 
@@ -21,6 +22,25 @@ from star_indexes.ragged import Floats, Ints, best, significant
 _LEAST_SIMILARITY = 1e-6
 
 
+@numba.njit(cache=True, nogil=True)
+def _multiply(
+    starts: Ints, columns: Ints, values: Floats, first: Ints, second: Ints, dense: Floats, products: Floats
+) -> None:
+    """The products of pairs of a CSR matrix's rows. `dense` starts as zeros, and holds each first row in turn."""
+    held = -1
+    for pair in np.argsort(first, kind="mergesort"):
+        if first[pair] != held:
+            if held >= 0:
+                dense[columns[starts[held] : starts[held + 1]]] = 0
+            held = first[pair]
+            for cell in range(starts[held], starts[held + 1]):
+                dense[columns[cell]] = values[cell]
+        total = 0.0
+        for cell in range(np.uint64(starts[second[pair]]), np.uint64(starts[second[pair] + 1])):
+            total += values[cell] * dense[np.uint32(columns[cell])]  # unsigned, so no index is checked for a sign
+        products[pair] = total
+
+
 @dataclass(frozen=True)
 class _UserVectors:
     matrix: sparse.csr_array
@@ -28,8 +48,8 @@ class _UserVectors:
 
     def similarities(self, first: Ints, second: Ints, jaccard: bool) -> Floats:
         """Cosine or Jaccard of pairs of rows. For weights, Jaccard is Tanimoto's extension."""
-        (rows, row_slots), (columns, column_slots) = (np.unique(x, return_inverse=True) for x in (first, second))
-        products = (self.matrix[columns] @ self.matrix[rows].T).toarray()[column_slots, row_slots]
+        matrix, products = self.matrix, np.zeros(len(first))
+        _multiply(matrix.indptr, matrix.indices, matrix.data, first, second, np.zeros(matrix.shape[1]), products)
         a, b = self.squares[first], self.squares[second]
         similarities: Floats = products / (a + b - products if jaccard else np.sqrt(a * b)).clip(1e-300)
         return similarities
@@ -88,7 +108,10 @@ class Knn(Method):
                 askers[pairs], numbers(taggers[pairs]), self.similarity == "jaccard"
             )
         similarities = similarities.clip(_LEAST_SIMILARITY)
-        nearest = best(posts.owners, significant(similarities, 9), self.k, counts.users.ranks(taggers))
+        # A plain sort first leaves the few that need ordering with their ties.
+        rounded = significant(similarities, 9)
+        near = Votes(posts.owners, np.arange(len(taggers)), rounded).top(self.k).tags
+        nearest = near[best(posts.owners[near], rounded[near], self.k, counts.users.ranks(taggers[near]))]
         votes = Votes.of_posts(counts, posts.positions[nearest], posts.owners[nearest], similarities[nearest] / self.k)
         used = counts.count(Facet.TAG, batch.scopes[votes.owners], votes.tags) > 0
 

@@ -1,7 +1,8 @@
 """Changes to the store. Each is one transaction under one sequence number."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,10 +71,22 @@ def write(database: Database, staged: Staged) -> Changes:
             seq = database.next_seq()
             _log_removals(connection, seq, replaced)
             marks = ", ".join("?" * len(Row._fields))
-            connection.executemany(f"INSERT OR REPLACE INTO posts (seq, {COLUMNS}) VALUES ({seq}, {marks})", new)
+            with _cache_for(database, len(new)):
+                connection.executemany(f"INSERT OR REPLACE INTO posts (seq, {COLUMNS}) VALUES ({seq}, {marks})", new)
     changes.added, changes.updated = len(new) - len(replaced), len(replaced)
     changes.unchanged = len(staged.rows) - len(new)
     return changes
+
+
+@contextmanager
+def _cache_for(database: Database, posts: int) -> Iterator[None]:
+    """Room for the indexes of a large import, whose pages would else go to the log and back for each post."""
+    usual = database.value("PRAGMA cache_size")  # in KiB, as a negative number
+    database.row(f"PRAGMA cache_size = {min(usual, -posts // 5)}")
+    try:
+        yield
+    finally:
+        database.row(f"PRAGMA cache_size = {usual}")
 
 
 def _log_removals(connection: sqlite3.Connection, seq: int, ids: Iterable[int]) -> None:
@@ -100,6 +113,8 @@ def retag(database: Database, old: str, new: str, user: str | None) -> int:
     with database.transaction("IMMEDIATE") as connection:
         changed = {}
         for id, stored in connection.execute(f"SELECT id, tags FROM posts {where}", values):
+            if stored.isascii() and "\\" not in stored and not any(map(stored.lower().__contains__, keys)):
+                continue  # most posts, and far quicker than parsing them
             tags = orjson.loads(stored)
             if (renamed := distinct_tags(new if tag_key(tag) in keys else tag for tag in tags)) != tags:
                 changed[id] = orjson.dumps(renamed).decode()

@@ -1,0 +1,1 @@
+"""Benchmarks on synthetic folksonomies of up to millions of posts."""
