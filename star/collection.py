@@ -20,7 +20,7 @@ from star.methods.registry import DEFAULT_METHOD, make_method, parse_spec
 from star.overview import Overview, overview
 from star.posts import Answer, Post, Query
 from star.store import reading, writing
-from star.store.database import Database
+from star.store.database import Database, Stamp
 from star.store.writing import Changes
 from star.urls import host_of
 
@@ -30,17 +30,16 @@ BATCH_SIZE = 256
 class Collection:
     """The posts in one folder. Threads may share a collection, and processes its folder.
 
-    `progress` is told of slow steps, such as building an index. A ranker that is missing altogether is fitted
-    before the next answer; without `fit_missing`, the formula answers until somebody calls `refresh`.
+    `progress` is told of slow steps, such as building an index. With `follow`, answers wait for no such step once the
+    first is given: a bulk import or a missing ranker shows when some other collection object has called `refresh`.
     """
 
     def __init__(
-        self, folder: str | os.PathLike[str], *, progress: Callable[[str], None] | None = None, fit_missing: bool = True
+        self, folder: str | os.PathLike[str], *, progress: Callable[[str], None] | None = None, follow: bool = False
     ) -> None:
-        self._fit_missing = fit_missing
         self.folder = Path(folder).expanduser().absolute()
         self._database = Database(self.folder)
-        self._knowledge = Knowledge(self._database, progress or (lambda _: None))
+        self._knowledge = Knowledge(self._database, progress or (lambda _: None), follows=follow)
         self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -117,10 +116,24 @@ class Collection:
         """Whether `refresh` has slow work to do, which another process may then take on."""
         with self._current() as knowledge:
             return (
-                knowledge.has_more_changes_than(MAX_CHANGES)
+                (knowledge.counts.changes > MAX_CHANGES and knowledge.is_snapshot_due())
+                or (knowledge.follows and knowledge.is_behind())
                 or erasure.is_due(self._database, knowledge.counts.size)
                 or self.method().is_due(knowledge)
             )
+
+    def is_slow_to_open(self) -> bool:
+        """Whether a snapshot or the ranker has to be made before the first answer."""
+        with self._lock:
+            if self._knowledge.is_snapshot_due():
+                return True
+            with self._current() as knowledge:
+                return not self.method().is_ready(knowledge)
+
+    def stamp(self) -> Stamp:
+        """A value that changes whenever the posts do."""
+        with self._lock:
+            return self._database.stamp()
 
     def refresh(self, *, refit: bool = False) -> None:
         """Make the default method ready to answer. Changes show at once without it; this keeps answers quick.
@@ -203,17 +216,18 @@ class Collection:
         )
         wishes = Wishes(limit=limit, min_score=min_score, vocabulary=vocabulary, explain=explain)
         chosen_method, notes = self.method(method), list[str]()
-        if fetch != "never" and not query.title and host_of(query.url) and not self._is_known(query):
+        if fetch != "never" and not query.title and host_of(query.url) and self.known_title(query) is None:
             query, notes = pages.with_page(query, allow_private=fetch == "any", trust_url=fetch == "trusted")
         (result,) = self._answers(chosen_method, [query], wishes)
         result.notes[:0] = notes
         return result
 
-    def _is_known(self, query: Query) -> bool:
+    def known_title(self, query: Query) -> str | None:
+        """The title in the posts on a resource that the user may see; None if they do not describe it."""
         with self._lock:
             query = Query(user=query.user or self.sole_user() or "", url=query.url, resource=query.resource)
             known = reading.known_text(self._database, query)
-        return bool(known and (known.title or known.text))
+        return known.title if known and (known.title or known.text) else None
 
     def suggest_many(
         self,
@@ -249,7 +263,7 @@ class Collection:
 
         with Cluster(scheduler) as cluster:
             with self._ready_for(method) as knowledge:
-                copy = replica.ship(cluster, knowledge, partial(Collection, fit_missing=self._fit_missing))
+                copy = replica.ship(cluster, knowledge, partial(Collection, follow=knowledge.follows))
             asking = partial(_answer_all, method=method, **vars(wishes))
             for answers in cluster.map((copy, partial(asking, batch)) for batch in _batches(queries)):
                 yield from answers
@@ -257,7 +271,7 @@ class Collection:
     @contextmanager
     def _ready_for(self, method: Method) -> Iterator[Knowledge]:
         with self._current() as knowledge:
-            if self._fit_missing and not method.is_ready(knowledge):
+            if not knowledge.follows and not method.is_ready(knowledge):
                 method.prepare(knowledge)
             yield knowledge
 

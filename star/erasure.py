@@ -11,7 +11,7 @@ from star.store.database import Database
 
 USER, POST = "unerased.user", "unerased.post"
 
-QUICK_SIZE = 25_000
+QUICK_SIZE = 5000
 """Erasing means rewriting every file. For a single post, that is done unasked only up to this many tagged posts."""
 
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from star.folksonomy.counts import Folksonomy
-from star.neighbours import ResourceIndex
-from star.seals import Watch, is_whole
+from star.seals import Watch
+from star.shelved_index import ShelvedIndex
 from star.snapshots import Contents, Shelf
-from star.store import reading
+from star.store import bulk, reading
 from star.store.database import Database, Stamp
-from star_indexes import jvm
 from star_indexes.arrays import load_arrays, save_arrays
 from star_indexes.index import TextIndex
 
@@ -27,41 +25,51 @@ _COUNTS, _FILE = "snapshot-counts", "counts.arrays"
 
 
 class Knowledge:
-    """For one thread at a time. Call `catch_up` before each use."""
+    """For one thread at a time. Call `catch_up` before each use.
+
+    One that `follows` makes no snapshot once it has one. It applies small changes at once, but a bulk import would
+    take seconds, so that shows with the snapshot that another process makes.
+    """
 
     counts: Folksonomy
+    _watch: Watch
 
-    def __init__(self, database: Database, announce: Callable[[str], None]) -> None:
-        self.database, self.announce = database, announce
+    def __init__(self, database: Database, announce: Callable[[str], None], *, follows: bool = False) -> None:
+        self.database, self.announce, self.follows = database, announce, follows
         self.shelf = Shelf(database.path.parent / "derived")
         self.snapshot: Stamp | None = None
         self.stamp: Stamp | None = None
         self.refitting = False
         """Whether models are to be fitted again even if they are not due."""
+        self._lacks_import = False
+        self._outdating: Stamp | None = None
         self._shelved: Contents | None = None
-        self._indexes: dict[bool, ResourceIndex] = {}
-        self._watches: dict[str, Watch] = {}
+        self._indexes: dict[bool, ShelvedIndex] = {}
         self._cache: dict[Hashable, Any] = {}
 
     def close(self) -> None:
         """Let go of the snapshot. The next catch-up opens one again."""
         for index in self._indexes.values():
             index.close()
-        self._indexes, self._watches, self.snapshot, self.stamp = {}, {}, None, None
+        self._indexes, self.snapshot, self.stamp, self._lacks_import = {}, None, None, False
 
     def catch_up(self, max_changes: int | None = None) -> None:
         """Reflect the store as it is now, through a new snapshot if more than `max_changes` follow the last."""
-        if self.snapshot and not self._watches[_COUNTS].is_intact():
+        if self.snapshot and not self._watch.is_intact():
             self.close()
         unchanged = self.stamp == self.database.stamp() and self._shelved == self.shelf.contents()
-        if not unchanged or (max_changes is not None and self.has_more_changes_than(max_changes)):
+        if not unchanged or (max_changes is not None and self.counts.changes > max_changes):
             with self._reading():
                 self._catch_up(max_changes)
 
-    def has_more_changes_than(self, limit: int) -> bool:
-        """As a process would find them that starts now: a post that was replaced twice counts once."""
-        assert self.snapshot is not None
-        return self.counts.changes > limit and reading.count_changed_since(self.database, self.snapshot.seq) > limit
+    def is_snapshot_due(self) -> bool:
+        """Whether the shelf has no snapshot that a process could start from quickly. It needs no catch-up."""
+        newest = self._newest()
+        return reading.count_changed_since(self.database, newest.seq if newest else -1) > MAX_CHANGES
+
+    def is_behind(self) -> bool:
+        """Whether it waits for another process to make or finish a snapshot."""
+        return self._lacks_import or self._newest() != self.snapshot
 
     @contextmanager
     def frozen(self) -> Iterator[Stamp]:
@@ -79,49 +87,70 @@ class Knowledge:
         except BaseException:
             self.close()  # the counts may be half changed
             raise
+        if self._outdating:  # only now, since to an earlier view of the store a later snapshot looks foreign
+            self.shelf.discard("snapshot-*", self._outdating, self.database)
+            self._outdating = None
+
+    def _newest(self) -> Stamp | None:
+        return self.shelf.newest(_COUNTS, self.database)
 
     def _catch_up(self, max_changes: int | None) -> None:
-        now, self._shelved = self.database.stamp(), self.shelf.contents()
-        newest = self.shelf.newest(_COUNTS, self.database)
+        now = self.database.stamp()
         if self.stamp and not self.database.has_been(self.stamp):  # a backup has taken the store's place
             self.close()
+        may_wait = self.follows and self.snapshot is not None and max_changes is None
+        shelved, self._shelved = self._shelved, self.shelf.contents()
+        if may_wait:
+            wanted = self._newest() if shelved != self._shelved else None
+            if wanted and self._could_switch_to(wanted) and not self._imports_since(wanted):
+                self._switch_to(wanted)
+        else:
+            while not self._switch_to(self._close_enough(now, max_changes)):
+                continue
+        assert self.stamp is not None
+        if may_wait and (skipped := self._imports_since(self.stamp)):
+            removed, added = bulk.other_changes(self.database, self.stamp.seq, skipped)
+            self.counts.remove(removed)
+            self.counts.extend(added)
+            self._lacks_import = True
+        else:
+            self.counts.remove(reading.removed_since(self.database, self.stamp.seq))
+            self.counts.extend(reading.tagged_since(self.database, self.stamp.seq))
+        self.stamp = now
+        self._cache.clear()
+
+    def _imports_since(self, stamp: Stamp) -> list[int]:
+        return bulk.writes_since(self.database, stamp.seq, MAX_CHANGES)
+
+    def _close_enough(self, now: Stamp, max_changes: int | None) -> Stamp:
+        """The snapshot to use, made here if there is none or too many changes follow it."""
+        newest = self._newest()
         if max_changes is None and newest and not self._could_switch_to(newest):
             newest = self.snapshot
         limit = 10 * MAX_CHANGES if max_changes is None else max_changes
         if newest is None or reading.count_changed_since(self.database, newest.seq) > limit:
             self.publish(_COUNTS, now, self._write_counts)
-            self.shelf.discard("snapshot-*", now, self.database)
-            newest = now
-        if newest != self.snapshot and not self._open(newest):
-            return self._catch_up(max_changes)
-        assert self.stamp is not None
-        self.counts.remove(reading.removed_since(self.database, self.stamp.seq))
-        self.counts.extend(reading.tagged_since(self.database, self.stamp.seq))
-        self.stamp = now
-        self._cache.clear()
-        return None
-
-    def _open(self, snapshot: Stamp) -> bool:
-        """False if another process has just put a newer one in its place."""
-        self.close()
-        if not (folder := self.shelf.find(_COUNTS, snapshot)):
-            return False
-        try:
-            self._watches[_COUNTS] = Watch(folder)
-            self.counts = Folksonomy(load_arrays(folder / _FILE))
-        except FileNotFoundError:
-            return False
-        self._indexes = {personal: ResourceIndex(self.counts, personal) for personal in (False, True)}
-        self.snapshot = self.stamp = snapshot
-        return True
+            newest = self._outdating = now
+        return newest
 
     def _could_switch_to(self, snapshot: Stamp) -> bool:
         """Not while the process that made it is still building an index that is in use here."""
-        return snapshot == self.snapshot or all(
-            self.shelf.find(_index_kind(personal), snapshot)
-            for personal, index in self._indexes.items()
-            if index.is_open
-        )
+        return snapshot == self.snapshot or not any(index.is_awaited_in(snapshot) for index in self._indexes.values())
+
+    def _switch_to(self, snapshot: Stamp) -> bool:
+        """False, with nothing changed, if another process has just put a newer one in its place."""
+        if snapshot == self.snapshot:
+            return True
+        if not (folder := self.shelf.find(_COUNTS, snapshot)):
+            return False
+        try:
+            self._watch, self.counts = Watch(folder), Folksonomy(load_arrays(folder / _FILE))
+        except FileNotFoundError:
+            return False
+        self.close()
+        self._indexes = {p: ShelvedIndex(self.shelf, snapshot, self.counts, p, self.announce) for p in (False, True)}
+        self.snapshot = self.stamp = snapshot
+        return True
 
     def _write_counts(self, folder: Path) -> None:
         self.announce("counting")
@@ -133,33 +162,11 @@ class Knowledge:
         self._shelved = None
         return self.shelf.publish(kind, stamp, build, replace=replace)
 
-    def ensure_index(self, *, personal: bool) -> Path:
-        """The folder of the snapshot's social or personal index, built if need be."""
-        assert self.snapshot is not None
-        kind = _index_kind(personal)
-        return self.shelf.find(kind, self.snapshot) or self.publish(
-            kind, self.snapshot, partial(self._write_index, personal)
-        )
-
-    def _write_index(self, personal: bool, folder: Path) -> None:
-        self.announce(f"building the {'personal' if personal else 'social'} index")
-        with _java_failures_as_os_errors():
-            self._indexes[personal].build(folder)
+    def ensure_index(self, *, personal: bool) -> None:
+        """Build the snapshot's social or personal index, if need be."""
+        self._indexes[personal].ensure()
 
     def index(self, *, personal: bool) -> TextIndex:
-        kind = _index_kind(personal)
-        if kind in self._watches and not self._watches[kind].is_intact():
-            self._indexes[personal].close()
-            self._indexes[personal] = ResourceIndex(self.counts, personal)
-        while not self._indexes[personal].is_open:
-            folder = self.ensure_index(personal=personal)
-            try:
-                self._watches[kind] = Watch(folder)
-                with _java_failures_as_os_errors():
-                    self._indexes[personal].open(folder)
-            except OSError:
-                if is_whole(folder):  # else another process has just discarded it
-                    raise
         return self._indexes[personal].current()
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -174,18 +181,3 @@ class Knowledge:
         ids = self.counts.id.values[np.array(positions, np.int64)].tolist()
         found = reading.evidence_by_id(self.database, ids)
         return {position: found[id] for position, id in zip(positions, ids, strict=True) if id in found}
-
-
-@cache
-def _index_kind(personal: bool) -> str:
-    return f"snapshot-{'personal' if personal else 'social'}-{jvm.jar().stem}"
-
-
-@contextmanager
-def _java_failures_as_os_errors() -> Iterator[None]:
-    failure = jvm.start().JavaException
-    try:
-        yield
-    except failure as error:
-        first = error.__context__ if isinstance(error.__context__, failure) else error  # closing then fails as well
-        raise OSError(first.innermessage) from error

@@ -1,6 +1,7 @@
 """The command group. A command's module is imported only when it is needed."""
 
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -61,6 +62,7 @@ def star() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting more costs 50 ms, and our products are small
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     star(prog_name="star")

@@ -59,7 +59,7 @@ def connect(path: Path, options: str, *first: str) -> sqlite3.Connection:
         check_same_thread=False,
     )
     try:
-        for statement in (*first, "PRAGMA cache_size = -65536", "SELECT count(*) FROM sqlite_schema"):
+        for statement in (*first, "SELECT count(*) FROM sqlite_schema"):
             execute(connection, statement).fetchall()
     except BaseException:
         connection.close()

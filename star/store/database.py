@@ -14,6 +14,7 @@ from star.store import access
 FILE_NAME = "posts.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"STaR")
+_USUAL_CACHE_KB, _WRITING_CACHE_KB = 2000, 65536
 _ADVICE = {
     sqlite3.SQLITE_BUSY: "another process has held it for ten minutes, so end that one",
     sqlite3.SQLITE_CORRUPT: "restore it from a backup",
@@ -172,15 +173,19 @@ class Database:
     @contextmanager
     def transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
         """DEFERRED reads one consistent state and waits for nobody; IMMEDIATE takes the writers' lock."""
-        if kind == "IMMEDIATE":
+        if writes := kind == "IMMEDIATE":
             self.check_writable()
         with self._explained():
             try:
+                if writes:  # a bulk write touches its indexes all over; the cache fills only as far as it is used
+                    self._execute(f"PRAGMA cache_size = -{_WRITING_CACHE_KB}")
                 self._execute(f"BEGIN {kind}")
                 yield self._connection
                 self._connection.commit()
             finally:
                 self._connection.rollback()
+                if writes:
+                    self._execute(f"PRAGMA cache_size = -{_USUAL_CACHE_KB}")
 
     def stamp(self) -> Stamp:
         return Stamp(*self.row("SELECT seq, token FROM changes ORDER BY seq DESC LIMIT 1"))

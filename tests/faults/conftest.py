@@ -55,13 +55,23 @@ def expected(original, answers):
     return found
 
 
+def _leaves(value):
+    if isinstance(value, dict | list | tuple):
+        for part in value.items() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    else:
+        yield value
+
+
 @pytest.fixture
 def assert_as_fresh(answers):
     def check(collection, methods=("star:gamma=0", "popular-user", "popular-resource")):
         with tempfile.TemporaryDirectory() as other, Collection(other) as fresh:
             fresh.add(collection.posts(), refresh=False)
             assert collection.info() == fresh.info()
-            assert answers(collection, methods) == answers(fresh, methods)
+            # Lucene scores in single precision, so its last digit can depend on the documents that have gone.
+            wanted = pytest.approx(list(_leaves(answers(fresh, methods))), abs=2e-4)
+            assert list(_leaves(answers(collection, methods))) == wanted
 
     return check
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from star import Collection, Post, knowledge, seals, snapshots
+from star.neighbours import ResourceIndex
 
 
 def post(number, tag="maps"):
@@ -65,7 +66,7 @@ def test_a_damaged_ranker_is_never_used(folder, damage, answers, expected):
         assert answers(kept_open) == expected
         harm(folder, "model*/*.arrays", damage)
         assert answers(kept_open) == expected
-    with Collection(folder, fit_missing=False) as collection:
+    with Collection(folder, follow=True) as collection:
         assert collection.needs_refresh()
         assert not answers(collection)[0]["calibrated"]
 
@@ -73,7 +74,7 @@ def test_a_damaged_ranker_is_never_used(folder, damage, answers, expected):
 def test_a_damaged_ranker_is_fitted_again_once_and_others_take_it_up(folder, answers, expected):
     harm(folder, "model*/*.arrays", "scrambled")
     steps = []
-    with Collection(folder, fit_missing=False) as waiting, Collection(folder, progress=steps.append) as fitting:
+    with Collection(folder, follow=True) as waiting, Collection(folder, progress=steps.append) as fitting:
         assert answers(waiting) != expected
         assert answers(fitting) == answers(fitting) == answers(waiting) == expected
     assert steps == ["fitting the ranker"]
@@ -132,6 +133,25 @@ def test_a_reader_follows_a_writer_through_new_snapshots(collection):
         writer.prepare("star")
     assert len(list(collection.folder.glob("derived/*counts*"))) == 1
     assert tags(collection, 0) == ["bulk"]
+
+
+def test_a_slow_builder_leaves_a_later_snapshot_alone(collection, monkeypatch):
+    monkeypatch.setattr("star.collection.MAX_CHANGES", 0)
+    collection.add([post(1)], refresh=False)
+    with Collection(collection.folder, progress=lambda _: collection.add([post(2)])) as slow:
+        slow.prepare("popular")
+    assert collection.stamp().token in "".join(map(str, collection.folder.glob("derived/*counts*")))
+
+
+def test_an_index_that_goes_while_it_is_opened_is_built_again(collection, monkeypatch):
+    def vanish(_, folder):
+        monkeypatch.undo()
+        shutil.rmtree(folder)
+        ResourceIndex.open(_, folder)
+
+    collection.add([post(1)])
+    monkeypatch.setattr(ResourceIndex, "open", vanish)
+    assert tags(collection, 1) == ["maps"]
 
 
 def test_threads_share_a_collection(collection):

@@ -42,7 +42,7 @@ def test_sigkill_at_random_moments(folder, child, rounds, assert_as_fresh):
         time.sleep(chance.uniform(0, 2 if work == "refit" and rounds > 1 else 0.7))
         process.kill()
         acknowledged = len(process.stdout.readlines())
-        with Collection(folder, fit_missing=False) as collection:
+        with Collection(folder, follow=True) as collection:
             stored = [post.resource for post in collection.posts() if post.resource.startswith(f"{number}/")]
             whole_steps = [f"{number}/{step}/{n}" for step in range(len(stored) // 3) for n in range(3)]
             assert stored == whole_steps
