@@ -70,6 +70,7 @@ def propose(
     vocabulary: str = "own",
     include_tagged: bool = False,
     max_tags: int = MAX_TAGS,
+    scheduler: str | None = None,
 ) -> Proposals:
     """Tags for the untagged posts, which are given as their owner has them, markers and all.
 
@@ -79,7 +80,7 @@ def propose(
         raise InputError(f"the probability must be from 0 to 1, not {min_probability}")
     wanted = _wanted(list(posts), include_tagged)
     queries = (replace(post.as_query(), chosen=post.tags) for _, post in wanted)
-    answers = list(collection.suggest_many(queries, limit=max_tags, vocabulary=vocabulary))
+    answers = list(collection.suggest_many(queries, limit=max_tags, vocabulary=vocabulary, scheduler=scheduler))
     considered = []
     for (index, post), answer in zip(wanted, answers, strict=True):
         offered = [suggestion for suggestion in answer if tag_key(suggestion.tag) != MARKER]

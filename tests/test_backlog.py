@@ -39,7 +39,7 @@ BIB = """@string{press = "Map Press"}
 def calibrated(monkeypatch):
     """Known probabilities in place of a trained ranker, which needs hundreds of posts."""
 
-    def suggest_many(self, queries, *, limit, vocabulary):
+    def suggest_many(self, queries, *, limit, vocabulary, scheduler):
         for query in queries:
             scores = {"maps": 0.95, "r&d": 0.9, "old": 0.1} if "maps" in query.title else {"old": 0.1}
             offered = [Suggestion(tag, score) for tag, score in scores.items() if tag not in query.chosen]

@@ -9,6 +9,7 @@ from star.cli.common import ProblemLog, collection_option, counted, open_collect
 from star.cli.preview import PREVIEW_ROWS, print_preview
 from star.cli.read_options import read_options
 from star.cli.review import review
+from star.cli.scheduler import scheduler_option
 from star.errors import InputError
 from star.formats.records import ReadOptions
 from star.posts import Post
@@ -53,6 +54,7 @@ _UNCALIBRATED = "with so few tagged posts, scores are not yet probabilities, so 
 @click.option("--overwrite", is_flag=True, help="Replace OUT if it exists.")
 @click.option("--user", help="Whose vocabulary [default: the collection's sole user].")
 @read_options
+@scheduler_option
 @collection_option
 def tag(
     path: Path,
@@ -66,6 +68,7 @@ def tag(
     overwrite: bool,
     user: str | None,
     options: ReadOptions,
+    scheduler: str | None,
     folder: Path,
 ) -> None:
     """Tag the untagged entries of an export, after `star index` has read it.
@@ -91,6 +94,7 @@ def tag(
             vocabulary=vocabulary,
             include_tagged=include_tagged,
             max_tags=max_tags,
+            scheduler=scheduler,
         )
         print_preview(proposals, rows)
         _advise(proposals, export.posts)
