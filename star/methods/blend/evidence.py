@@ -9,12 +9,13 @@ from star.folksonomy.phrases import fingerprints
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.blend.network import Table
-from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.base import WEAKEST_PROPOSAL, Candidates, Features, Side, Source
 from star.methods.blend.sources.companions import Companions
 from star.methods.blend.sources.history import History
 from star.methods.blend.sources.host import Host
 from star.methods.blend.sources.mentions import Mentioned
 from star.methods.blend.sources.peers import Peers
+from star.methods.blend.sources.popularity import Popularity
 from star.methods.blend.sources.resource import ResourceTags
 from star.methods.blend.sources.similar import similar_resources
 from star.methods.blend.sources.variants import Variants
@@ -29,7 +30,8 @@ WEIGHTS = {
     "similar": (0.7, 0.7),
     "words": (0.6, 0.5),
     "host": (0.3, 0.15),
-    "history": (0.5, 0.05),
+    "history": (0.5,),
+    "popularity": (0.05,),
     "variants": (0.4,),
     "companions": (0.2, 0.1),
     "chosen": (0.5, 0.3),
@@ -38,7 +40,7 @@ WEIGHTS = {
 """Each source's weight in the formula. Two weights are for the user's own posts and for the community's."""
 
 CANDIDATES = 48
-_SEEDS, _VARIED = 4, 24
+_SEEDS, _VARIED = 4, 16
 _MOST_REASONS, _WEAKEST_REASON = 3, 0.25
 
 
@@ -62,8 +64,10 @@ class Evidence:
         self._ask("resource", ResourceTags, sides)
         self._ask("peers", lambda _: Peers(own, community), sides)
         self._ask("similar", similar_resources, sides)
-        for name, kind in {"words": Words, "host": Host, "history": History}.items():
-            self._ask(name, kind, sides)
+        self._ask("words", Words, sides)
+        self._ask("host", Host, sides)
+        self._ask("history", History, sides)
+        self._ask("popularity", Popularity, [community])
         if semantic:
             self._ask("semantic", semantic, sides)
         first = len(self.sources)
@@ -89,11 +93,12 @@ class Evidence:
 
     def _weighted_sum(self, start: int) -> Votes:
         weighted = list(self.sources.values())[start:]
-        return Votes.total(source.proposals.valued(weight * source.proposals.values) for weight, source in weighted)
+        kept = ((w, s.proposals.where(np.flatnonzero(s.proposals.values >= WEAKEST_PROPOSAL))) for w, s in weighted)
+        return Votes.total(votes.valued(weight * votes.values) for weight, votes in kept)
 
     def _best(self, votes: Votes, count: int) -> tuple[Votes, Ints]:
         """With their ranks. Ties go by a hash of the tag, since its id depends on what else the collection holds."""
-        votes = votes.valued(votes.values.astype(np.float32)).where(votes.values > 1e-9).top(count)
+        votes = votes.valued(votes.values.astype(np.float32)).top(count)
         known = self._counts.phrases.fingerprint.values
         new, prints = votes.tags >= len(known), np.empty(len(votes.tags), np.int64)
         prints[new], prints[~new] = fingerprints(self.new_words)[votes.tags[new] - len(known)], known[votes.tags[~new]]

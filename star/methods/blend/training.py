@@ -19,8 +19,8 @@ from star_indexes.arrays import Arrays
 from star_indexes.ragged import Floats, Ints, pair, places
 
 _FEWEST_LESSONS, _MOST_LESSONS, _POSTS_PER_LESSON = 5000, 12_000, 6
-_NEWEST_SHARE = 0.7
-_FRESH_SHARE, _LONGEST_LAG = 0.35, 0.25
+_SHARES = (0.5, 0.4, 0.25)
+_FRESH_SHARE, _LONGEST_LAG = 0.35, 0.15
 _CHOSEN_SHARE = 0.1
 _STEP = 256
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -34,14 +34,13 @@ def lessons(counts: Folksonomy, random: np.random.Generator) -> tuple[Ints, Ints
     """
     size = len(counts)
     wanted = min(max(size // _POSTS_PER_LESSON, _FEWEST_LESSONS), _MOST_LESSONS)
-    start = max(size - int(wanted * _NEWEST_SHARE), size // 10)
-    users = counts.user.values
-    by_user = np.lexsort((-np.arange(size), users))
+    users, later = counts.user.values, np.arange(size)[::-1]
+    by_user = np.lexsort((later, users))
     later_own = places(users[by_user])[by_user.argsort()]
-    older = np.arange(size // 10, start)
-    older = older[((later_own[older] + 1) * np.sqrt(size - older)).argsort(kind="stable")]
-    newest = np.arange(size - 1, start - 1, -1)
-    positions = np.sort(np.concatenate([newest, older, newest])[:wanted])  # a small collection's posts serve twice
+    orders = (later, (later_own + 0.5) / np.bincount(users)[users] + 1e-9 * later, (later_own + 1) * np.sqrt(later + 1))
+    turns = np.min([order.argsort(kind="stable").argsort() / share for order, share in zip(orders, _SHARES)], axis=0)
+    usable = size // 10 + turns[size // 10 :].argsort(kind="stable")
+    positions = np.sort(np.tile(usable, 2)[:wanted])  # a small collection's posts serve twice
     lags = random.random(len(positions)) ** 2 * _LONGEST_LAG * (random.random(len(positions)) >= _FRESH_SHARE)
     return positions, positions - (lags * positions).astype(np.int64)
 

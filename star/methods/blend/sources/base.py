@@ -17,6 +17,8 @@ from star_indexes.ragged import Bools, Floats, Ints, best, find, highest, pair, 
 Features = dict[str, Floats | Ints | Bools]
 """Numbers that are never negative, with zero for no evidence. None names a tag or a user."""
 
+WEAKEST_PROPOSAL = 0.01
+_FALLBACK_TAGS = 30
 HOUR, DAY = 3600, 86_400
 _FIELD_WEIGHTS = np.array([3, 1, 1, 1.5])
 _MOST_TERMS = 48
@@ -61,14 +63,15 @@ class Side:
     def posts(self, facet: Facet, queries: Ints, values: Ints, limit: int | Ints) -> Lists:
         return self.counts.posts(facet, self.scopes[queries], values, self.batch.before_of(queries), limit)
 
-    def gaps(self, times: Floats, positions: Ints) -> Floats:
-        """Seconds between each time and a post, whichever came first. Infinite if either is unknown."""
-        return np.abs(np.where(np.isinf(times), np.inf, times) - self.counts.time.values[positions])
+    def gaps(self, queries: Ints, positions: Ints) -> Floats:
+        """Seconds between each query and a post, whichever came first. Infinite if either is undated."""
+        return np.abs(self._times[queries] - self.counts.time.values[positions])
 
     @cached_property
-    def times(self) -> Floats:
+    def _times(self) -> Floats:
         """A query without a time is not taken for part of the newest post's sitting."""
-        return self.batch.times + DAY * np.array([query.time is None for query in self.batch.queries])
+        times = self.batch.times + DAY * np.array([query.time is None for query in self.batch.queries])
+        return np.where(np.isinf(times), np.inf, times)
 
     @cached_property
     def resource(self) -> "Ballots":
@@ -145,6 +148,20 @@ class Source:
         """Add the reason for a tag that this source proposed."""
 
 
+def tag_counts(counts: Folksonomy, lists: Lists) -> tuple[Votes, Ints]:
+    """How many posts of each list have each tag, and each list's length. Quicker than `Ballots`."""
+    tags, posts = counts.post_tags.values.gather(lists.positions)
+    bits = len(counts.tags).bit_length()
+    cells = lists.owners << bits
+    cells, uses = np.unique(
+        (cells.astype(np.min_scalar_type(-1 - (len(lists.sizes) << bits))))[posts] | tags, return_counts=True
+    )
+    cells = cells.astype(np.int64)
+    return Votes(cells >> bits, cells & (1 << bits) - 1, uses.astype(np.float64)), np.bincount(
+        lists.owners, minlength=len(lists.sizes)
+    )
+
+
 class Ballots(Tally):
     """The tags of some lists of posts, grouped by list."""
 
@@ -173,6 +190,12 @@ class Ballots(Tally):
     def uses(self, owner: int, tag: int) -> str:
         """Such as `3 of 5`."""
         return f"{self.votes(self.count().astype(float)).value(owner, tag):.0f} of {self.lengths[owner]}"
+
+
+def always_proposed(votes: Votes) -> Votes:
+    """The best votes, raised above the weakest that count, so that a query with little evidence has candidates."""
+    top = votes.top(_FALLBACK_TAGS)
+    return top.valued(top.values + WEAKEST_PROPOSAL)
 
 
 def closeness(seconds: Floats) -> Floats:

@@ -1,80 +1,82 @@
-"""The tags of the newest posts, and how much and how lately each candidate has been used."""
+"""The user's latest tags, how much and how lately they have used each candidate, and their habits."""
 
 import numpy as np
 
 from star.folksonomy.counts import Facet
-from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import DAY, HOUR, Ballots, Candidates, Features, Side, Source, closeness
+from star.methods.blend.sources.base import (
+    DAY,
+    HOUR,
+    Ballots,
+    Candidates,
+    Features,
+    Side,
+    Source,
+    always_proposed,
+    closeness,
+)
 from star.posts import Suggestion
-from star_indexes.ragged import highest, sums
+from star_indexes.ragged import Floats, highest, pair, sums
 
-_POSTS = 100
-_USES = 6
+_POSTS, _USES = 80, 6
 
 
 class History(Source):
-    def __init__(self, side: Side) -> None:
-        self._side = side
-        self._ballots = ballots = Ballots(side.counts, side.batch.posts(Facet.ALL, side.scopes, limit=_POSTS))
-        self._now = side.times.copy()
-        if not side.own:  # how long ago the community last posted says nothing about a tag
-            newest = ballots.recency == 0
-            self._now[ballots.lists.owners[newest]] = side.counts.time.values[ballots.lists.positions[newest]]
-        self._gaps = side.gaps(self._now[ballots.lists.owners], ballots.lists.positions)
-        self._session = ballots.share(0.7**ballots.recency / (1 + self._gaps / HOUR), 0.5)
+    def __init__(self, own: Side) -> None:
+        self._own = own
+        self._ballots = ballots = Ballots(own.counts, own.batch.posts(Facet.ALL, own.scopes, limit=_POSTS))
+        self._gaps = own.gaps(ballots.lists.owners, ballots.lists.positions)
+        self._last_few = 0.7**ballots.recency
+        self._sitting = ballots.share(self._last_few / (1 + self._gaps / HOUR), 0.5)
         self._lately = ballots.share(1 / (3 + ballots.recency), 0.2)
-        self.proposals = ballots.votes(self._lately + self._session)
+        self.proposals = always_proposed(ballots.votes(self._lately + self._sitting))
 
     def describe(self, candidates: Candidates) -> Features:
-        ballots, side, size = self._ballots, self._side, len(candidates.tags)
-        recent: Features = {
+        ballots, own, size = self._ballots, self._own, len(candidates.tags)
+        recent = {
             "last": ballots.max((1 / (1 + ballots.recency))[ballots.posts]),
-            "last few": ballots.share(0.7**ballots.recency),
+            "last few": ballots.share(self._last_few),
             "lately": self._lately,
             "rate": ballots.rate(),
-            "session": self._session,
+            "sitting": self._sitting,
             "activation": ballots.share((self._gaps + 1) ** -0.5),
         }
-        uses = side.posts(Facet.TAG, candidates.owners, candidates.tags, _USES)
-        gaps = side.gaps(self._now[candidates.owners[uses.owners]], uses.positions)
-        features: Features = candidates.pick(ballots, recent) | {
+        uses = own.posts(Facet.TAG, candidates.owners, candidates.tags, _USES)
+        gaps = own.gaps(candidates.owners[uses.owners], uses.positions)
+        return candidates.pick(ballots, recent) | {
             "uses": uses.sizes,
-            "share": uses.sizes / (side.sizes[candidates.owners] + 1),
+            "share": uses.sizes / (own.sizes[candidates.owners] + 1),
             "last use": highest(uses.owners, closeness(gaps), size),
             "pace": sums(uses.owners, (gaps + DAY) ** -0.5, size),
         }
-        if not side.own:
-            for name in ("last", "last few", "session", "activation"):
-                del features[name]
-            users = Tally(uses.owners, side.counts.user.values[uses.positions])
-            features["users"] = np.bincount(users.owners, minlength=size)
-        return features
 
     def context(self) -> Features:
-        side, ballots, size = self._side, self._ballots, len(self._side.batch)
-        lists = ballots.lists
-        features: Features = {"posts": side.sizes, "last post": highest(lists.owners, closeness(self._gaps), size)}
-        if side.own:
-            sizes, uses = np.bincount(ballots.posts, minlength=len(lists.owners)), ballots.count()
-            mentioned = side.counts.post_mentions.gather(lists.positions)[0]
-            once = side.count(Facet.TAG, ballots.owners, ballots.tags)[ballots.groups] == 1
-            # A tag that the post before had too: ballots of a group come in the order of their posts.
-            order = ballots.groups.argsort(kind="stable")
-            repeats = order[:-1][(np.diff(ballots.groups[order]) == 0) & (np.diff(ballots.posts[order]) == 1)]
-            repeated = np.bincount(repeats, minlength=len(order))
-            habits = {
-                "tags": sizes,
-                "brevity": 1 / sizes,
-                "from the text": sums(ballots.posts, mentioned, len(sizes)) / sizes,
-                "used once": sums(ballots.posts, once, len(sizes)) / sizes,
-                "repeated": sums(ballots.posts, repeated, len(sizes)) / sizes,
-            }
-            for span, weights in (("now", 0.7**ballots.recency), ("lately", 0.97**ballots.recency)):
-                total = sums(lists.owners, weights, size).clip(1)
-                features |= {f"{n} {span}": sums(lists.owners, weights * v, size) / total for n, v in habits.items()}
-            features["variety"] = np.bincount(ballots.owners, minlength=size) / sums(ballots.owners, uses, size).clip(1)
+        ballots, owners, size = self._ballots, self._ballots.lists.owners, len(self._own.batch)
+        tags = sums(ballots.owners, ballots.count(), size)
+        features: Features = {
+            "posts": self._own.sizes,
+            "last post": highest(owners, closeness(self._gaps), size),
+            "variety": np.bincount(ballots.owners, minlength=size) / tags.clip(1),
+        }
+        habits = self._habits()
+        for span, weights in (("now", self._last_few), ("lately", 0.97**ballots.recency)):
+            total = sums(owners, weights, size).clip(1)
+            features |= {f"{name} {span}": sums(owners, weights * v, size) / total for name, v in habits.items()}
         return features
 
+    def _habits(self) -> dict[str, Floats]:
+        """For each of the latest posts: how many tags it has, and the share of them that are of some kind."""
+        ballots, positions = self._ballots, self._ballots.lists.positions
+        sizes = sums(ballots.posts, np.ones(len(ballots.posts)), len(positions))
+        rare = np.flatnonzero(ballots.count() == 1)
+        once = np.zeros(len(ballots.tags), bool)
+        once[rare] = self._own.count(Facet.TAG, ballots.owners[rare], ballots.tags[rare]) == 1
+        given = np.sort(pair(ballots.groups, ballots.posts))
+        kinds = {
+            "from the text": sums(ballots.posts, self._own.counts.post_mentions.gather(positions)[0], len(sizes)),
+            "used once": sums(ballots.posts, once[ballots.groups], len(sizes)),
+            "repeated": np.bincount(given[:-1][np.diff(given) == 1].astype(np.int32), minlength=len(sizes)),
+        }
+        return {"tags": sizes, "brevity": 1 / sizes} | {name: count / sizes for name, count in kinds.items()}
+
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
-        whose = "your" if self._side.own else "everyone's"
-        suggestion.reasons.append(f"on {self._ballots.uses(query, tag)} of {whose} latest posts")
+        suggestion.reasons.append(f"on {self._ballots.uses(query, tag)} of your latest posts")

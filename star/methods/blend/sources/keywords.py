@@ -16,7 +16,7 @@ from star_indexes.ragged import Floats, Ints, best
 
 _PER_QUERY = 6
 _AS_WRITTEN = regex.compile(r"(?:\.(?=net\b))?[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:\+\+|#)?")
-_FILLERS = frozenset(
+FILLERS = frozenset(
     """about after all also any been can cant could do does doesnt dont from get had has have he her here his home how
     http https im its just may me more most much my new now one only other our out over page really she should so some
     than them those too up us use using very via vs we welcome were what when where which while who why would www you
@@ -32,7 +32,7 @@ def keywords(
     `weights` has a value for each word, and `seen` counts posts that a query's user may see.
     """
     texts = batch.texts
-    fit = [1 < len(word) < 30 and word not in _FILLERS and not word.isdigit() for word in texts.words]
+    fit = [1 < len(word) < 30 and word not in FILLERS and not word.isdigit() for word in texts.words]
     at = np.flatnonzero((texts.terms != texts.STOP) & np.array(fit, bool))
     bag = Tally(texts.owners[at], texts.terms[at] - texts.terms.min(initial=0))
     first = len(fit) - bag.max(len(fit) - at).astype(np.int64)

@@ -16,7 +16,7 @@ class ResourceTags(Source):
     def describe(self, candidates: Candidates) -> Features:
         ballots, posts = self.ballots, len(self.ballots.lists.positions)
         rates, sizes = self.proposals.values, np.bincount(ballots.posts, minlength=posts)
-        gaps = self._own.gaps(self._own.times[ballots.lists.owners], ballots.lists.positions)
+        gaps = self._own.gaps(ballots.lists.owners, ballots.lists.positions)
         # A tagger is like the user as far as the user has used that tagger's words.
         familiar = self._own.count(Facet.TAG, ballots.owners, ballots.tags) > 0
         likeness = sums(ballots.posts, familiar[ballots.groups], posts) / (sizes + 1)
