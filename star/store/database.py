@@ -15,6 +15,7 @@ FILE_NAME = "posts.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"STaR")
 _USUAL_CACHE_KB, _WRITING_CACHE_KB = 2000, 65536
+_FITS_IN_MEMORY = 100_000_000
 _ADVICE = {
     sqlite3.SQLITE_BUSY: "another process has held it for ten minutes, so end that one",
     sqlite3.SQLITE_CORRUPT: "restore it from a backup",
@@ -200,6 +201,8 @@ class Database:
     def detach_posts(self, user: str | None) -> None:
         """From now on read a private copy of the posts, or of one user's, so that a slow reader holds up no `scrub`."""
         where, values = ("", []) if user is None else ("WHERE user = ?", [user])
+        if self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") < _FITS_IN_MEMORY:
+            self.row("PRAGMA temp_store = MEMORY")  # so that a full disk does not stop an export
         self.row(f"CREATE TEMP TABLE posts AS SELECT * FROM main.posts {where}", values)
 
     def copy_to(self, path: Path) -> None:
