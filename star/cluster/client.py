@@ -48,7 +48,7 @@ class Cluster:
         """Have the workers delete what they were sent. Those that miss this do so when it has been idle."""
         try:
             if self._client.status == "running":
-                with suppress(OSError):
+                with suppress(OSError, RuntimeError, CancelledError):  # the scheduler may go meanwhile
                     self._client.run(
                         worker.close_soon,
                         self._shipped,
@@ -121,7 +121,9 @@ class Cluster:
             raise ClusterError("one task ended several workers: see their logs, and give each more memory") from error
         except ModuleNotFoundError as error:
             raise ClusterError(f"on the cluster: {error}; install it on the scheduler and every worker") from error
-        except (CancelledError, CommClosedError) as error:
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
             raise ClusterError(f"lost the scheduler at {self._address}: start it again, and repeat this") from error
 
 

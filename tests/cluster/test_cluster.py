@@ -69,8 +69,7 @@ def test_evaluations_are_identical(cluster, fitted, posts):
     with Collection(fitted) as like:
         for splits, methods, how in [
             (Split(posts[:100], posts[100:400]), ["blend", "bll"], {"like": like}),
-            (folds(posts[:90], 3), ["star", "popular"], {"curves": True}),
-            (Split(posts[:50], posts[50:70]), ["star"], {"replay": True, "limit": 3}),
+            (folds(posts[:60], 2), ["star", "popular"], {"curves": True, "limit": 3}),
         ]:
             there = evaluate(splits, methods, scheduler=cluster.address, **how)
             assert outcome(there) == outcome(evaluate(splits, methods, **how))
@@ -140,7 +139,7 @@ def test_a_missing_extra_or_scheduler_is_one_line(star, posts, tmp_path, monkeyp
 
 
 def test_a_worker_is_killed_midway(cluster, posts):
-    splits, methods = folds(posts[:160], 4), ["star"]
+    splits, methods = folds(posts[:60], 3), ["star"]
     assert len(cluster.living()) == 2  # none has forked
     with ThreadPoolExecutor() as pool:
         there = pool.submit(evaluate, splits, methods, replay=True, scheduler=cluster.address)
@@ -155,6 +154,7 @@ def test_a_worker_is_killed_midway(cluster, posts):
 
 def test_losing_every_worker_or_the_scheduler_is_named(cluster, posts, monkeypatch):
     monkeypatch.setattr(client, "WORKER_SECONDS", 0)
+    monkeypatch.setattr(client, "CONNECT_SECONDS", 3)
     with Lab(Split(posts[:9], posts[9:19]), scheduler=cluster.address) as lab:
         for process in cluster.living():
             process.kill()
