@@ -29,6 +29,8 @@ def is_due(database: Database, size: int) -> bool:
 
 
 def erase(database: Database, shelf: Shelf) -> None:
+    from star.semantic.cache import forget_unused
+
     notes = list(database.rows("SELECT name, value FROM settings WHERE user = '' AND name IN (?, ?)", (USER, POST)))
     if not notes:
         return
@@ -37,5 +39,6 @@ def erase(database: Database, shelf: Shelf) -> None:
     database.scrub()
     # Scrubbing has waited for every reader of an earlier state, and one may have been writing a snapshot of it.
     shelf.discard("snapshot-*", now, database)
+    forget_unused(database, shelf.folder)
     with database.transaction("IMMEDIATE") as connection:
         connection.executemany("DELETE FROM settings WHERE user = '' AND name = ? AND value = ?", notes)

@@ -40,7 +40,7 @@ class Hits:
     def none(cls) -> "Hits":
         return cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
 
-    def where(self, kept: Bools) -> "Hits":
+    def where(self, kept: Bools | Ints) -> "Hits":
         return Hits(self.queries[kept], self.positions[kept], self.scores[kept], self.similarities[kept])
 
 

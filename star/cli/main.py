@@ -17,6 +17,7 @@ _MODULES = {
     "serve": "serve",
     "sync": "sync",
     "block": "suggest",
+    "semantic": "semantic",
     "related": "related",
     "crawl": "crawl",
     "info": "info",

@@ -31,7 +31,7 @@ class Described(Protocol):
     def url(self) -> str: ...
 
 
-def _url_words(url: str) -> list[str]:
+def url_words(url: str) -> list[str]:
     found = words(_PUNCTUATION.sub(" ", readable(url)))
     return [word for word in found if word not in _URL_NOISE and not word.isdigit()]
 
@@ -41,7 +41,7 @@ def _fields(item: Described, wanted: Collection[str]) -> tuple[Sequence[str], ..
         words(item.title) if item.title and "title" in wanted else (),
         words(item.text) if item.text and "text" in wanted else (),
         words(" ".join(item.authors)) if item.authors and "authors" in wanted else (),
-        _url_words(item.url) if item.url and "url" in wanted else (),
+        url_words(item.url) if item.url and "url" in wanted else (),
     )
 
 

@@ -26,6 +26,11 @@ def several(default: str, options: Sequence[str]) -> Any:
     return field(default=default, metadata={"options": tuple(options), "several": True})
 
 
+def text() -> Any:
+    """Any text, by default none."""
+    return field(default="", metadata={"text": True})
+
+
 def valid_values(parameter: Field[Any]) -> str:
     if "bounds" in parameter.metadata:
         kind = "a whole number" if isinstance(parameter.default, int) else "a number"
@@ -33,7 +38,7 @@ def valid_values(parameter: Field[Any]) -> str:
     if "options" in parameter.metadata:
         start = "one or more (joined by +) of" if "several" in parameter.metadata else "one of"
         return f"{start} {', '.join(parameter.metadata['options'])}"
-    return "true or false"
+    return "text" if "text" in parameter.metadata else "true or false"
 
 
 def checked(method: str, parameter: Field[Any], value: object) -> Any:
@@ -55,8 +60,10 @@ def _converted(parameter: Field[Any], value: object) -> Any:
             amount = math.nan
         lowest, highest = parameter.metadata["bounds"]
         return amount if lowest <= amount <= highest else None
-    text = str(value).strip().lower()
+    if "text" in parameter.metadata:
+        return value if isinstance(value, str) else None
+    word = str(value).strip().lower()
     if "options" in parameter.metadata:
-        parts = text.split("+") if "several" in parameter.metadata else [text]
-        return text if set(parts) <= set(parameter.metadata["options"]) else None
-    return _TRUTHS.get(text)
+        parts = word.split("+") if "several" in parameter.metadata else [word]
+        return word if set(parts) <= set(parameter.metadata["options"]) else None
+    return _TRUTHS.get(word)

@@ -24,18 +24,19 @@ from star.posts import Suggestion
 from star_indexes.ragged import Bools, Floats, Ints, best, highest, places, sums
 
 WEIGHTS = {
-    "mentions": (1.0,),
-    "resource": (1.0,),
-    "peers": (0.4,),
-    "similar": (0.7, 0.7),
-    "words": (0.6, 0.5),
+    "mentions": (1.8,),
+    "resource": (0.9,),
+    "peers": (0.7,),
+    "similar": (0.6, 0.5),
+    "words": (0.3, 0.25),
     "host": (0.3, 0.15),
-    "history": (0.5,),
-    "popularity": (0.05,),
-    "variants": (0.4,),
+    "history": (0.35,),
+    "popularity": (0.15,),
+    "variants": (0.25,),
     "companions": (0.2, 0.1),
     "chosen": (0.5, 0.3),
-    "semantic": (0.6, 0.4),
+    "meaning": (0.5, 0.3),
+    "names": (0.3,),
 }
 """Each source's weight in the formula. Two weights are for the user's own posts and for the community's."""
 
@@ -53,7 +54,7 @@ class Evidence:
         batch: Batch,
         count: int = CANDIDATES,
         without: Collection[str] = (),
-        semantic: Callable[[Side], Source] | None = None,
+        semantic: str = "",
     ) -> None:
         self._batch, self._counts, self._count, self._without = batch, knowledge.counts, count, without
         self.sources: dict[str, tuple[float, Source]] = {}
@@ -69,7 +70,7 @@ class Evidence:
         self._ask("history", History, sides)
         self._ask("popularity", Popularity, [community])
         if semantic:
-            self._ask("semantic", semantic, sides)
+            self._ask_by_meaning(knowledge, semantic, own, community)
         first = len(self.sources)
         formula = self._weighted_sum(0)
 
@@ -90,6 +91,14 @@ class Evidence:
                 source = kind(side)
                 self.sources[f"{side.name} {name}"] = weight, source
                 self.new_words = self.new_words or source.new_words
+
+    def _ask_by_meaning(self, knowledge: Knowledge, model: str, own: Side, community: Side) -> None:
+        from star.methods.blend.sources.meaning import Meaning, Names
+        from star.semantic.space import space_of
+
+        meaning = Meaning(space_of(knowledge, model), self._batch)
+        self._ask("meaning", meaning.neighbours, [own, community])
+        self._ask("names", lambda _: Names(meaning, own, community), [own])
 
     def _weighted_sum(self, start: int) -> Votes:
         weighted = list(self.sources.values())[start:]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from hashlib import blake2b
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from star.methods.base import Method, Scores
 from star.methods.blend.cut import MAX_TAGS, best_lengths
 from star.methods.blend.evidence import CANDIDATES, WEIGHTS, Evidence
 from star.methods.blend.network import Network
-from star.methods.parameters import number, several
+from star.methods.parameters import number, several, text
 from star.models import Model
 from star.tags import tag_key, without_separators
 from star_indexes.arrays import Arrays
@@ -33,9 +34,11 @@ class Blend(Method):
 
     max_tags: int = number(MAX_TAGS, 1, 20)
     without: str = several("none", ["none", *WEIGHTS])
+    semantic: str = text()
 
     def _model(self, knowledge: Knowledge) -> Model:
-        return Model(knowledge, f"blend-{self.without}", partial(self._fit, knowledge), FEWEST_POSTS)
+        sources = blake2b(f"{self.without} {self.semantic}".encode(), digest_size=4).hexdigest()
+        return Model(knowledge, f"blend-{sources}", partial(self._fit, knowledge), FEWEST_POSTS)
 
     def _fit(self, knowledge: Knowledge) -> Arrays:
         from star.methods.blend.training import fit
@@ -43,7 +46,7 @@ class Blend(Method):
         return fit(knowledge, partial(self.evidence, knowledge))
 
     def evidence(self, knowledge: Knowledge, batch: Batch, count: int = CANDIDATES) -> Evidence:
-        return Evidence(knowledge, batch, count, self.without.split("+"))
+        return Evidence(knowledge, batch, count, self.without.split("+"), self.semantic)
 
     def is_due(self, knowledge: Knowledge) -> bool:
         return self._model(knowledge).is_due()
@@ -55,6 +58,10 @@ class Blend(Method):
         self._model(knowledge).refresh()
         for personal in (False, True):
             knowledge.ensure_index(personal=personal)
+        if self.semantic:
+            from star.semantic.space import space_of
+
+            space_of(knowledge, self.semantic)
 
     def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
         weights = self._model(knowledge).current()
@@ -85,9 +92,9 @@ class Blend(Method):
 
 def _by_formula(formula: Votes) -> tuple[Floats, Floats, float]:
     """Rough chances, the recall that they imply, and a balance for the cut."""
-    odds = (formula.values.astype(np.float64) / 0.9) ** 1.5
+    odds = formula.values.astype(np.float64) ** 1.5
     chances = odds / (1 + odds)
-    return chances, chances / (1 + sums(formula.owners, chances)[formula.owners] - chances), 1.7
+    return chances, chances / (1 + sums(formula.owners, chances)[formula.owners] - chances), 1.0
 
 
 def _one_spelling_each(knowledge: Knowledge, batch: Batch, votes: Votes, evidence: Evidence) -> Votes:

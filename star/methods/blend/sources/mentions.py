@@ -65,7 +65,6 @@ class Mentioned(Source):
             "exact": tally.max(found.matches == Match.EXACT),
             "part": tally.max(found.matches == Match.PART),
             "initials": tally.max(found.matches == Match.INITIALS),
-            "words": tally.max(lengths * once),
             "inside a longer tag": tally.sum(once & (longest[found.starts] > lengths)) / tally.sum(once).clip(1),
             "early in title": tally.max(once * (fields == TITLE) / (1 + place)),
             "early in text": tally.max(once * (fields == TEXT) / (10 + place)),

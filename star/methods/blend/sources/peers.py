@@ -49,7 +49,6 @@ class Peers(Source):
             {
                 "taken": offered.sum(copied) / (offered.count() + 1),
                 "left": offered.sum(rates * ~copied),
-                "eagerness": (offered.sum(copied) + 0.3) / (offered.sum(rates) + 0.3),
             },
         )
         judged = sums(queries, theirs.lengths > 0, self._size)

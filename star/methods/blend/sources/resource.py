@@ -23,12 +23,8 @@ class ResourceTags(Source):
         features: Features = {
             "rate": rates,
             "count": ballots.count(),
-            "relative": rates / ballots.peaks(rates)[ballots.owners],
             "among familiar": rates * familiar / sums(ballots.owners, rates * familiar)[ballots.owners].clip(1e-9),
-            "terse share": ballots.share(1 / sizes),
             "like-minded share": ballots.share(likeness**2, 0.1),
-            "recent share": ballots.share(1 / (2 + ballots.recency)),
-            "near share": ballots.share(1 / (1 + gaps / DAY) ** 0.5, 0.02),
             "nearest": ballots.max(closeness(gaps)[ballots.posts]),
             "first share": ballots.sum(np.diff(ballots.posts, prepend=-1) > 0) / ballots.lengths[ballots.owners],
         }

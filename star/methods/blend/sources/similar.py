@@ -35,7 +35,6 @@ class Neighbours(Source):
         features = {
             "share": self._share(similarities),
             "sharp share": self.proposals.values,
-            "sharpest share": self._share(similarities**6),
             "closest": tally.max(self._occurrences.scaled(similarities).values),
             "first": tally.max(1 / (1 + places(self._hits.queries))[self._occurrences.owners]),
         }

@@ -32,13 +32,11 @@ class Words(Source):
         features: Features = {
             "mean": self._mean,
             "best": self._best,
-            "squares": tally.sum(rates * rates * self._weights),
             "any": tally.sum(rates),
             "repeated": tally.sum(rates * self._weights * (uses.values - 1) / (uses.values + 1)),
             "title mean": tally.sum(in_title * self._weights),
             "title best": tally.max(in_title),
             "terms": tally.sum(self._weights),
-            "overlap": tally.sum(rates * (terms.weights * np.sqrt(terms.frequencies))[uses.owners]),
         }
         return candidates.pick(tally, features)
 

@@ -1,0 +1,77 @@
+"""With the `semantic` extra: posts that mean much the same as the query, and tags whose names do."""
+
+import numpy as np
+
+from star.batch import Batch
+from star.folksonomy.counts import Facet
+from star.folksonomy.votes import Votes
+from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.similar import NEIGHBOURS, Neighbours
+from star.posts import Suggestion
+from star.semantic.cache import post_text
+from star.semantic.space import Space
+from star_indexes.index import Hits
+from star_indexes.ragged import Floats, Ints, best, highest
+
+_WEAKEST_COSINE, _WEAKEST_NAME = 0.15, 0.25
+_QUERIES_PER_STEP = 32
+
+
+class Meaning:
+    """A batch's queries as vectors. One without text is all zeros."""
+
+    def __init__(self, space: Space, batch: Batch) -> None:
+        texts = list(map(post_text, batch.described))
+        self.space = space
+        self.vectors = (
+            space.cache.vectors(texts, keep=False).astype(np.float32) * np.array(list(map(bool, texts)))[:, None]
+        )
+
+    def neighbours(self, side: Side) -> Neighbours:
+        counts, batch, found = side.counts, side.batch, [Hits.none()]
+        for scope in np.unique(side.scopes[side.sizes > 0]).tolist():
+            visible = counts.user.values == scope - 1 if side.own else ~counts.private.values
+            positions, asking = np.flatnonzero(visible & counts.live.values), np.flatnonzero(side.scopes == scope)
+            for start in range(0, len(asking), _QUERIES_PER_STEP):
+                queries = asking[start : start + _QUERIES_PER_STEP]
+                if side.own:
+                    cosines = self.space.posts.cosines(self.vectors[queries], positions)
+                else:  # nearly all rows are wanted, and copying them costs more than multiplying the rest
+                    cosines = self.space.posts.cosines(self.vectors[queries])[:, positions]
+                if batch.before is not None:
+                    cosines *= positions < batch.before[queries, None]
+                rows, columns, close = _closest(cosines)
+                ties = counts.resources.ranks(counts.resource.values[positions[columns]])
+                top = best(rows, close, NEIGHBOURS, ties)
+                found.append(Hits(queries[rows[top]], positions[columns[top]], close[top], close[top] ** 2))
+        hits = Hits(*map(np.concatenate, zip(*(vars(part).values() for part in found), strict=True)))
+        return Neighbours(side, hits.where(hits.queries.argsort(kind="stable")))
+
+
+def _closest(cosines: Floats) -> tuple[Ints, Ints, Floats]:
+    """Each row's highest cells, and any that tie with them once rounded."""
+    rank = max(cosines.shape[1] - NEIGHBOURS, 0)
+    lowest = np.partition(cosines, rank, axis=1)[:, rank : rank + 1] - 1e-3
+    rows, columns = np.nonzero(cosines >= lowest.clip(_WEAKEST_COSINE))
+    return rows, columns, cosines[rows, columns].astype(np.float64).round(3)
+
+
+class Names(Source):
+    def __init__(self, meaning: Meaning, own: Side, community: Side) -> None:
+        self._sides, self._cosines = (own, community), meaning.space.tags.cosines(meaning.vectors)
+        close = self._visible(*np.nonzero(self._cosines >= _WEAKEST_NAME))
+        used = own.count(Facet.TAG, close.owners, close.tags)
+        self.proposals = close.valued(close.values**3 * (0.3 + used / (used + 2)))
+
+    def _visible(self, owners: Ints, tags: Ints) -> Votes:
+        seen = np.flatnonzero(np.maximum(*(side.count(Facet.TAG, owners, tags) for side in self._sides)))
+        return Votes(owners[seen], tags[seen], self._cosines[owners[seen], tags[seen]].clip(0).round(3))
+
+    def describe(self, candidates: Candidates) -> Features:
+        cosines = self._visible(candidates.owners, candidates.tags).at(candidates.owners, candidates.tags)
+        top = highest(self.proposals.owners, self.proposals.values, len(self._cosines)).clip(0.01)
+        proposed = self.proposals.at(candidates.owners, candidates.tags)
+        return {"cosine": cosines, "sharp cosine": cosines**4, "relative": proposed / top[candidates.owners]}
+
+    def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
+        suggestion.reasons.append("close in meaning to the text")

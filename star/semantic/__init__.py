@@ -1,0 +1,1 @@
+"""The optional `semantic` extra: sentence embeddings of posts and tags."""

@@ -1,0 +1,80 @@
+"""Text to unit vectors, by a sentence-embedding model in ONNX form."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from star.errors import InputError
+from star_indexes.ragged import Floats
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_MOST_TOKENS, _TEXTS_PER_RUN = 128, 32
+_TOKENIZER, _NETWORKS = "tokenizer.json", ("onnx/model.onnx", "model.onnx")
+
+
+def _files(model: str) -> tuple[Path, Path]:
+    """The tokenizer and the network, in a folder or from Hugging Face. Once downloaded, they need no network."""
+    folder = Path(model)
+    if not folder.is_dir():
+        if folder.is_absolute():
+            raise InputError(f"the embedding model's folder {model} is gone: run `star semantic` to name another")
+        folder = _downloaded(model)
+    network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+    if not network or not (folder / _TOKENIZER).is_file():
+        raise InputError(f"{model} is no ONNX embedding model: it needs {_TOKENIZER} and {' or '.join(_NETWORKS)}")
+    return folder / _TOKENIZER, network
+
+
+def _downloaded(model: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        for name in (_NETWORKS[0], _TOKENIZER):
+            path = try_to_load_from_cache(model, name)
+            path = path if isinstance(path, str) else hf_hub_download(model, name)
+    except (OSError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"cannot get {name} of the embedding model {model} from Hugging Face: {reason}") from error
+    return Path(str(path)).parent
+
+
+class Encoder:
+    def __init__(self, model: str) -> None:
+        try:
+            import onnxruntime
+            from tokenizers import Padding, Tokenizer, Truncation
+
+            tokenizer, network = _files(model)
+        except ImportError as error:
+            raise InputError(f"embeddings need {error.name}: install star-recommender[semantic]") from error
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            splitter = Tokenizer.from_file(str(tokenizer))
+            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        except Exception as error:  # neither library has a narrower class
+            raise InputError(f"cannot load the embedding model {model}: {error}") from error
+        splitter.truncation, splitter.padding = Truncation(_MOST_TOKENS), Padding()
+        self._tokenizer = splitter.compile()
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        """The mean of each text's token vectors, scaled to length one. There must be at least one text."""
+        order = np.argsort(list(map(len, texts)), kind="stable")  # like lengths need little padding
+        runs = [order[start : start + _TEXTS_PER_RUN] for start in range(0, len(texts), _TEXTS_PER_RUN)]
+        vectors = np.concatenate([self._run([texts[i] for i in run]) for run in runs])[order.argsort()]
+        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype(np.float16)
+
+    def _run(self, texts: list[str]) -> Floats:
+        encoded = self._tokenizer.encode_batch(texts)
+        ids, mask = (
+            np.array([getattr(text, part) for text in encoded], np.int64) for part in ("ids", "attention_mask")
+        )
+        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        tokens = self._session.run(None, {wanted.name: given[wanted.name] for wanted in self._session.get_inputs()})[0]
+        return np.einsum("btd,bt->bd", tokens, mask.astype(np.float32))
+
+
+encoder_of = cache(Encoder)
