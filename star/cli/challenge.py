@@ -68,8 +68,8 @@ def _test_posts(path: Path, log: ProblemLog) -> Iterator[Entry]:
 
 @contextmanager
 def _trained_on(path: Path, log: ProblemLog) -> Iterator["Collection"]:
+    from star.evaluation.bench import temporary_collection
     from star.evaluation.data import read_posts
-    from star.evaluation.lab import temporary_collection
 
     with temporary_collection(read_posts(path, options=ReadOptions(progress=True), report=log)) as collection:
         yield collection

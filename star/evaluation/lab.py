@@ -11,7 +11,6 @@ from star.cluster.client import Cluster, Shipment
 from star.collection import Collection
 from star.errors import InputError
 from star.evaluation.bench import Bench, Protocol, Runnable
-from star.evaluation.bench import temporary_collection as temporary_collection
 from star.evaluation.data import data_hash
 from star.evaluation.metrics import CUTOFF, check_cutoff
 from star.evaluation.report import Report
