@@ -23,10 +23,6 @@ class ResourceIndex:
         self._index: TextIndex | None = None
         self._seen_posts, self._seen_removals = counts.snapshot_size, 0
 
-    @property
-    def is_open(self) -> bool:
-        return self._index is not None
-
     def build(self, folder: Path) -> None:
         """Write the index of the snapshot's posts."""
         positions = self._indexable(np.arange(self._counts.snapshot_size))

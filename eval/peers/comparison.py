@@ -72,7 +72,7 @@ class Comparison:
         sets.print_table(
             ["Work", *(f"{who} {what}" for what in ("wall", "CPU") for who in _SIDES), "STaR MB", "Annif MB"],
             [
-                *(_row(f"batch, posts/s; {_ANNIF[b]}", batch["star"], batch[b], len(self._test)) for b in _ANNIF),
+                *(_row(f"batch, posts/s; {_ANNIF[b]}", batch["star"], batch[b], posts=len(self._test)) for b in _ANNIF),
                 _row("index and fit, s", *training),
                 _row("cold suggest, s", *map(Cost.median, zip(*cold, strict=True))),
             ],
@@ -114,7 +114,7 @@ class Comparison:
         return serving.request(path, "application/x-www-form-urlencoded", urlencode(form).encode())
 
 
-def _row(work: str, ours: Cost, theirs: Cost, posts: int = 0) -> list[str]:
+def _row(work: str, ours: Cost, theirs: Cost, *, posts: int = 0) -> list[str]:
     """Seconds, or posts a second if their number is given."""
     cells = [work]
     for a, b in ((ours.wall, theirs.wall), (ours.cpu, theirs.cpu)):

@@ -29,7 +29,8 @@ def main(shape: str, folder: Path, steps: tuple[str, ...], methods: tuple[str, .
     if not (source.exists() and (folder / "test.jsonl").exists()):
         synthetic.write(SHAPES[shape], folder, dump=shape == FROM_A_DUMP)
     print(f"## {SHAPES[shape].posts:,} synthetic posts; load average {os.getloadavg()[0]:.1f} at the start\n")
-    measured, arguments = Steps(folder), {"index": [source], "methods": [methods or METHOD_NAMES]}
+    measured = Steps(folder)
+    arguments: dict[str, list[object]] = {"index": [source], "methods": [methods or METHOD_NAMES]}
     for step in steps or STEPS:
         getattr(measured, step)(*arguments.get(step, ()))
 

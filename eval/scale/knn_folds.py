@@ -31,7 +31,7 @@ def _rows(posts: list[Post], count: int) -> Iterator[list[object]]:
 @click.option("--first", type=click.IntRange(1, FOLDS), default=FOLDS, help="Stop after this many folds.")
 def main(first: int) -> None:
     lines = synthetic.generate(SHAPES["core"])
-    posts = [Post(**line | {"time": datetime.fromisoformat(line["time"])}) for line in lines]
+    posts = [Post(time=datetime.fromisoformat(line.pop("time")), **line) for line in lines]
     header = ["Fold", "Test posts", "F1@5", "Posts/s", "Seconds so far", "CPU seconds so far", "Peak MB"]
     print_table(header, _rows(posts, first))
 

@@ -1,8 +1,7 @@
 """Changes to the store. Each is one transaction under one sequence number."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,22 +70,17 @@ def write(database: Database, staged: Staged) -> Changes:
             seq = database.next_seq()
             _log_removals(connection, seq, replaced)
             marks = ", ".join("?" * len(Row._fields))
-            with _cache_for(database, len(new)):
-                connection.executemany(f"INSERT OR REPLACE INTO posts (seq, {COLUMNS}) VALUES ({seq}, {marks})", new)
+            _widen_cache(database, len(new))
+            connection.executemany(f"INSERT OR REPLACE INTO posts (seq, {COLUMNS}) VALUES ({seq}, {marks})", new)
     changes.added, changes.updated = len(new) - len(replaced), len(replaced)
     changes.unchanged = len(staged.rows) - len(new)
     return changes
 
 
-@contextmanager
-def _cache_for(database: Database, posts: int) -> Iterator[None]:
-    """Room for the indexes of a large import, whose pages would else go to the log and back for each post."""
-    usual = database.value("PRAGMA cache_size")  # in KiB, as a negative number
-    database.row(f"PRAGMA cache_size = {min(usual, -posts // 5)}")
-    try:
-        yield
-    finally:
-        database.row(f"PRAGMA cache_size = {usual}")
+def _widen_cache(database: Database, posts: int) -> None:
+    """Until the transaction ends. Else a huge import's index pages go to the log and back for each post."""
+    kilobytes = -database.value("PRAGMA cache_size")
+    database.row(f"PRAGMA cache_size = -{max(kilobytes, posts // 5)}")
 
 
 def _log_removals(connection: sqlite3.Connection, seq: int, ids: Iterable[int]) -> None:
