@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from math import ceil
 from numbers import Integral, Real
 
 import numpy as np
@@ -10,14 +11,15 @@ import numpy as np
 from star.batch import Batch
 from star.errors import InputError
 from star.folksonomy.counts import Facet
+from star.folksonomy.phrases import fingerprints, prints_of
 from star.folksonomy.spelling import spell
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.base import Method, Scores
 from star.posts import Answer, Query, Suggestion
 from star.store import reading
-from star.tags import tag_key
-from star_indexes.ragged import pair, significant
+from star.tags import tag_key, without_separators
+from star_indexes.ragged import find, pair, significant
 
 BLOCKED_SETTING = "blocked"
 VOCABULARIES = ("any", "own")
@@ -49,16 +51,31 @@ def answer(knowledge: Knowledge, method: Method, queries: Sequence[Query], wishe
     users = {query.user for query in queries}
     blocked = {user: reading.setting(database, BLOCKED_SETTING, user) or [] for user in users}
     barred = [[*blocked[query.user], *query.chosen] for query in queries]
-    depth = (wishes.limit or _USUAL_DEPTH) + max(map(len, barred))
-    batch = Batch(knowledge, queries, depth=None if wishes.vocabulary == "own" else depth)
 
+    # A query is scored as deeply as it would be alone, whatever others in its batch have barred.
+    by_room: dict[int, list[int]] = {}
+    for number, tags in enumerate(barred):
+        by_room.setdefault(ceil(len(tags) / _USUAL_DEPTH) * _USUAL_DEPTH, []).append(number)
+    answers: dict[int, Answer] = {}
+    for room, numbers in by_room.items():
+        depth = None if wishes.vocabulary == "own" else (wishes.limit or _USUAL_DEPTH) + room
+        batch = Batch(knowledge, [queries[number] for number in numbers], depth=depth)
+        found = _answer_batch(knowledge, method, batch, [barred[number] for number in numbers], wishes)
+        answers.update(zip(numbers, found, strict=True))
+    return [answers[number] for number in range(len(queries))]
+
+
+def _answer_batch(
+    knowledge: Knowledge, method: Method, batch: Batch, barred: list[list[str]], wishes: Wishes
+) -> list[Answer]:
     scores = method.score(knowledge, batch)
     allowed = _allowed(knowledge, batch, scores, barred, wishes)
     answers = _ranked(knowledge, batch, scores, allowed, wishes)
 
-    unknown = {user for user in users if user and not reading.has_user(database, user)}
+    users = {query.user for query in batch.queries}
+    unknown = {user for user in users if user and not reading.has_user(knowledge.database, user)}
     scored = np.bincount(scores.votes.owners, minlength=len(batch))
-    for number, (query, result) in enumerate(zip(queries, answers, strict=True)):
+    for number, (query, result) in enumerate(zip(batch.queries, answers, strict=True)):
         if query.user in unknown:
             result.notes.append(f"user {query.user!r} has no posts here, so only the community's tags can be suggested")
         if not result:
@@ -74,11 +91,12 @@ def _allowed(knowledge: Knowledge, batch: Batch, scores: Scores, barred: list[li
         votes = votes.where(votes.values >= wishes.min_score)
     if wishes.vocabulary == "own":
         votes = votes.where(counts.count(Facet.TAG, batch.scopes[votes.owners], votes.tags) > 0)
-    if keys := [tag_key(tag) for tags in barred for tag in tags]:
-        new_ids = {word: id for id, word in enumerate(scores.new_words, len(counts.tags))}
-        ids = np.array(list(map(new_ids.get, keys, counts.tags.ids(keys).tolist())))
+    # Barring web-design bars webdesign too.
+    if keys := [without_separators(tag_key(tag)) for tags in barred for tag in tags]:
+        unwanted, slots = np.unique(fingerprints(keys), return_inverse=True)
         owners = np.arange(len(barred)).repeat(list(map(len, barred)))
-        votes = votes.where(~np.isin(pair(votes.owners, votes.tags), pair(owners, ids)))
+        found = find(unwanted, prints_of(counts.phrases.loose_fingerprint, votes.tags, scores.new_words))
+        votes = votes.where(~np.isin(pair(votes.owners, found), pair(owners, slots)))
     return votes
 
 

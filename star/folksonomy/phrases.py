@@ -46,6 +46,13 @@ def fingerprints(texts: Sequence[str]) -> Ints:
     return Runs(letters)(offsets[:-1], offsets[1:])
 
 
+def prints_of(known: Column, tags: Ints, new_words: Sequence[str]) -> Ints:
+    """Each tag's value in a column of fingerprints. Ids past the known tags stand for the new words."""
+    new, prints = tags >= len(known.values), np.empty(len(tags), np.int64)
+    prints[new], prints[~new] = fingerprints(new_words)[tags[new] - len(known.values)], known.values[tags[~new]]
+    return prints
+
+
 class Match(IntEnum):
     EXACT = 0
     INFLECTED = 1

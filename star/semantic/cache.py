@@ -34,6 +34,10 @@ def digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=12).digest()
 
 
+def model_id(model: str) -> str:
+    return digest(model).hex()
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     """A cache that cannot be used only costs time. A damaged one starts again."""
@@ -51,7 +55,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 class Cache:
     def __init__(self, derived: Path, model: str) -> None:
-        self._model, self._path = model, derived / f"vectors-{digest(model).hex()}.sqlite"
+        self._model, self._path = model, derived / f"vectors-{model_id(model)}.sqlite"
 
     def vectors(self, texts: Sequence[str], *, keep: bool) -> Floats:
         """One row for each text, of which there must be at least one. Queries' vectors are not kept."""

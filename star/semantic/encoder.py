@@ -19,8 +19,8 @@ def _files(model: str) -> tuple[Path, Path]:
     """The tokenizer and the network, in a folder or from Hugging Face. Once downloaded, they need no network."""
     folder = Path(model)
     if not folder.is_dir():
-        if folder.is_absolute():
-            raise InputError(f"the embedding model's folder {model} is gone: run `star semantic` to name another")
+        if folder.is_absolute() or model.startswith((".", "~")):
+            raise InputError(f"there is no folder {model}: name an embedding model with `star semantic`, or use --off")
         folder = _downloaded(model)
     network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
     if not network or not (folder / _TOKENIZER).is_file():
@@ -36,9 +36,13 @@ def _downloaded(model: str) -> Path:
             path = try_to_load_from_cache(model, name)
             path = path if isinstance(path, str) else hf_hub_download(model, name)
     except (OSError, ValueError) as error:
-        reason = str(error).partition("\n")[0]
+        reason = _first_line(error)
         raise InputError(f"cannot get {name} of the embedding model {model} from Hugging Face: {reason}") from error
     return Path(str(path)).parent
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
 
 
 class Encoder:
@@ -56,9 +60,13 @@ class Encoder:
             splitter = Tokenizer.from_file(str(tokenizer))
             self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
         except Exception as error:  # neither library has a narrower class
-            raise InputError(f"cannot load the embedding model {model}: {error}") from error
+            raise InputError(f"cannot load the embedding model {model}: {_first_line(error)}") from error
         splitter.truncation, splitter.padding = Truncation(_MOST_TOKENS), Padding()
         self._tokenizer = splitter.compile()
+        try:
+            self(["a trial"])
+        except Exception as error:
+            raise InputError(f"{model} is no embedding model: it must turn tokens into one vector each") from error
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         """The mean of each text's token vectors, scaled to length one. There must be at least one text."""

@@ -7,12 +7,14 @@ import numpy as np
 
 from star.folksonomy.counts import Folksonomy
 from star.knowledge import Knowledge
-from star.semantic.cache import Cache, digest, post_text, tag_text
+from star.seals import Watch
+from star.semantic.cache import Cache, model_id, post_text, tag_text
 from star_indexes.arrays import Arrays, load_arrays, save_arrays
 from star_indexes.ragged import Floats, Ints
 
 _FILE = "vectors.arrays"
 _STEP = 10_000
+_TRIES = 10
 
 
 class Rows:
@@ -24,8 +26,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self._stored) + len(self._later)
 
-    def extend(self, vectors: Floats) -> None:
-        self._later = np.concatenate([self._later, vectors])
+    def put(self, rows: Ints, vectors: Floats, size: int) -> None:
+        """Grow to `size` rows, and set the given ones, which are sorted. The mapped file does not change."""
+        self._later = np.pad(self._later, ((0, size - len(self)), (0, 0)))
+        split = rows.searchsorted(len(self._stored))
+        self._stored[rows[:split]], self._later[rows[split:] - len(self._stored)] = vectors[:split], vectors[split:]
 
     def cosines(self, queries: Floats, rows: Ints | None = None) -> Floats:
         """Of each query with every row, or with the given ones, which are sorted."""
@@ -38,45 +43,53 @@ class Rows:
 
 class Space:
     def __init__(self, knowledge: Knowledge, model: str) -> None:
-        assert knowledge.snapshot is not None
         self.cache = Cache(knowledge.shelf.folder, model)
-        kind = f"snapshot-vectors-{digest(model).hex()}"
+        self.watch, stored = self._mapped(knowledge, f"snapshot-vectors-{model_id(model)}")
+        self.posts, self.tags = Rows(stored["posts"]), Rows(stored["tags"])
+
+    def _mapped(self, knowledge: Knowledge, kind: str, tries: int = _TRIES) -> tuple[Watch, Arrays]:
+        assert knowledge.snapshot is not None
         folder = knowledge.shelf.find(kind, knowledge.snapshot) or knowledge.publish(
             kind, knowledge.snapshot, lambda draft: self._build(knowledge, draft)
         )
-        stored = load_arrays(folder / _FILE)
-        self.posts, self.tags = Rows(stored["posts"]), Rows(stored["tags"])
+        try:
+            return Watch(folder), load_arrays(folder / _FILE)
+        except FileNotFoundError:  # another process has just discarded the folder
+            if tries == 1:
+                raise
+            return self._mapped(knowledge, kind, tries - 1)
 
     def _build(self, knowledge: Knowledge, folder: Path) -> None:
         knowledge.announce("embedding")
         counts = knowledge.counts
-        tags = counts.post_tags.values
-        known = int(tags.values[: tags.offsets[counts.snapshot_size]].max(initial=-1)) + 1
-        save_arrays(folder / _FILE, self._embedded(knowledge, range(counts.snapshot_size), range(known)).items())
+        posts, used = self._of_posts(knowledge, range(counts.snapshot_size))
+        tags = np.zeros((used.max(initial=-1) + 1, posts.shape[1]), np.float32)
+        tags[used] = self._of_tags(counts, used, posts.shape[1])
+        save_arrays(folder / _FILE, [("posts", posts), ("tags", tags)])
 
-    def _embedded(self, knowledge: Knowledge, positions: range, tags: range) -> Arrays:
-        width = self.cache.vectors([""], keep=True).shape[1]
-        posts, names = (np.zeros((len(rows), width), np.float32) for rows in (positions, tags))
+    def _of_posts(self, knowledge: Knowledge, positions: range) -> tuple[Floats, Ints]:
+        """Their vectors, and their tags. A post without text, or one that has been removed, is a row of zeros."""
+        vectors = np.zeros((len(positions), self.cache.vectors([""], keep=True).shape[1]), np.float32)
+        present: list[int] = []
         for start in range(0, len(positions), _STEP):
-            # A post without text, or one that has just been removed, stays a row of zeros.
             found = knowledge.evidence(list(positions[start : start + _STEP]))
+            present += found
             if texts := {position: text for position, post in found.items() if (text := post_text(post))}:
-                posts[np.array(list(texts)) - positions.start] = self.cache.vectors(list(texts.values()), keep=True)
-        used = np.unique(knowledge.counts.post_tags.values.gather(np.flatnonzero(knowledge.counts.live.values))[0])
-        if len(used := used[(used >= tags.start) & (used < tags.stop)]):
-            texts_of_tags = [tag_text(knowledge.counts.tags[tag]) for tag in used.tolist()]
-            names[used - tags.start] = self.cache.vectors(texts_of_tags, keep=True)
-        return {"posts": posts, "tags": names}
+                vectors[np.array(list(texts)) - positions.start] = self.cache.vectors(list(texts.values()), keep=True)
+        return vectors, np.unique(knowledge.counts.post_tags.values.gather(np.array(present, np.int64))[0])
+
+    def _of_tags(self, counts: Folksonomy, tags: Ints, width: int) -> Floats:
+        texts = [tag_text(counts.tags[tag]) for tag in tags.tolist()]
+        return self.cache.vectors(texts, keep=True) if texts else np.zeros((0, width))
 
     def catch_up(self, knowledge: Knowledge) -> None:
-        positions, tags = (
-            range(len(self.posts), len(knowledge.counts)),
-            range(len(self.tags), len(knowledge.counts.tags)),
-        )
-        if positions:
-            added = self._embedded(knowledge, positions, tags)
-            self.posts.extend(added["posts"])
-            self.tags.extend(added["tags"])
+        counts = knowledge.counts
+        positions = range(len(self.posts), len(counts))
+        if positions or len(self.tags) < len(counts.tags):
+            posts, used = self._of_posts(knowledge, positions)
+            # Known tags are among these, since a tag that had lost all its posts has a row of zeros.
+            self.tags.put(used, self._of_tags(counts, used, posts.shape[1]), len(counts.tags))
+            self.posts.put(np.array(positions, np.int64), posts, len(counts))
 
 
 _SPACES: WeakKeyDictionary[Folksonomy, dict[str, Space]] = WeakKeyDictionary()
@@ -85,7 +98,7 @@ _SPACES: WeakKeyDictionary[Folksonomy, dict[str, Space]] = WeakKeyDictionary()
 def space_of(knowledge: Knowledge, model: str) -> Space:
     """With every post that the counts hold. It lasts as long as their snapshot is open."""
     spaces = _SPACES.setdefault(knowledge.counts, {})
-    if model not in spaces:
+    if model not in spaces or not spaces[model].watch.is_intact():
         spaces[model] = Space(knowledge, model)
     spaces[model].catch_up(knowledge)
     return spaces[model]

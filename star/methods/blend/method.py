@@ -9,23 +9,24 @@ import numpy as np
 
 from star.batch import Batch
 from star.folksonomy.counts import Facet
-from star.folksonomy.phrases import fingerprints
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.base import Method, Scores
 from star.methods.blend.cut import MAX_TAGS, best_lengths
 from star.methods.blend.evidence import CANDIDATES, WEIGHTS, Evidence
 from star.methods.blend.network import Network
+from star.methods.blend.reserve import LOWEST_CHANCE, reserve
+from star.methods.blend.spellings import one_spelling_each
 from star.methods.parameters import number, several, text
 from star.models import Model
-from star.tags import tag_key, without_separators
+from star.posts import Suggestion
 from star_indexes.arrays import Arrays
 from star_indexes.ragged import Floats, Ints, best, places, significant, sums
 
 FEWEST_POSTS = 200
 """With fewer tagged posts there is too little to fit on, and the formula answers."""
 
-_MOST_CANDIDATES = 1000
+_MOST_CANDIDATES, _CANDIDATES_FOR_OWN = 1000, 3 * CANDIDATES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +37,13 @@ class Blend(Method):
     without: str = several("none", ["none", *WEIGHTS])
     semantic: str = text()
 
+    @property
+    def ranker(self) -> str:
+        """The name of the fitted model, which depends on the sources."""
+        return f"blend-{blake2b(f'{self.without} {self.semantic}'.encode(), digest_size=4).hexdigest()}"
+
     def _model(self, knowledge: Knowledge) -> Model:
-        sources = blake2b(f"{self.without} {self.semantic}".encode(), digest_size=4).hexdigest()
-        return Model(knowledge, f"blend-{sources}", partial(self._fit, knowledge), FEWEST_POSTS)
+        return Model(knowledge, self.ranker, partial(self._fit, knowledge), FEWEST_POSTS)
 
     def _fit(self, knowledge: Knowledge) -> Arrays:
         from star.methods.blend.training import fit
@@ -65,7 +70,7 @@ class Blend(Method):
 
     def score(self, knowledge: Knowledge, batch: Batch) -> Scores:
         weights = self._model(knowledge).current()
-        count = min(max(2 * (batch.depth or CANDIDATES), CANDIDATES), _MOST_CANDIDATES)
+        count = min(max(2 * batch.depth, CANDIDATES), _MOST_CANDIDATES) if batch.depth else _CANDIDATES_FOR_OWN
         evidence = self.evidence(knowledge, batch, count)
         formula = evidence.formula
         if weights:
@@ -73,13 +78,18 @@ class Blend(Method):
             balance = float(weights["balance"][0])
         else:
             chances, recalls, balance = _by_formula(formula)
-        votes = formula.valued(significant(chances, 4).clip(max=0.9999))
+        unrivalled = partial(
+            one_spelling_each, knowledge.counts, batch, new_words=evidence.new_words, calibrated=bool(weights)
+        )
+        candidates = formula.valued(significant(chances, 4).clip(LOWEST_CHANCE, 0.9999))
+        votes = unrivalled(candidates)
+        spare = reserve(knowledge, batch, votes, _MOST_CANDIDATES)
         return Scores(
-            _one_spelling_each(knowledge, batch, votes, evidence),
+            unrivalled(votes + spare) if len(spare.tags) else votes,
             partial(self._lengths, len(batch), formula.valued(recalls), balance),
             calibrated=bool(weights),
             new_words=evidence.new_words,
-            explain=evidence.explain,
+            explain=partial(_explain, knowledge, batch, evidence),
             why_empty=lambda _: "there is no tagged post to learn from, and no word to make a tag of",
         )
 
@@ -90,22 +100,19 @@ class Blend(Method):
         return best_lengths(table[0], table[1], balance)
 
 
+def _explain(
+    knowledge: Knowledge, batch: Batch, evidence: Evidence, query: int, tag: int, suggestion: Suggestion
+) -> None:
+    evidence.explain(query, tag, suggestion)
+    if not suggestion.reasons:  # no source proposed it
+        scopes = batch.community if suggestion.new else batch.scopes
+        (uses,) = knowledge.counts.count(Facet.TAG, scopes[[query]], np.array([tag]))
+        whose = "everyone's" if suggestion.new else "your"
+        suggestion.reasons.append(f"on {uses:,} of {whose} posts")
+
+
 def _by_formula(formula: Votes) -> tuple[Floats, Floats, float]:
     """Rough chances, the recall that they imply, and a balance for the cut."""
     odds = formula.values.astype(np.float64) ** 1.5
     chances = odds / (1 + odds)
     return chances, chances / (1 + sums(formula.owners, chances)[formula.owners] - chances), 1.0
-
-
-def _one_spelling_each(knowledge: Knowledge, batch: Batch, votes: Votes, evidence: Evidence) -> Votes:
-    """Of web-design and webdesign, keep one: the user's own, else the likelier. Keep neither if one is chosen."""
-    known = knowledge.counts.phrases.loose_fingerprint.values
-    new, prints = votes.tags >= len(known), np.empty(len(votes.tags), np.int64)
-    prints[new], prints[~new] = fingerprints(evidence.new_words)[votes.tags[new] - len(known)], known[votes.tags[~new]]
-    chosen = fingerprints([without_separators(tag_key(tag)) for query in batch.queries for tag in query.chosen])
-    own = knowledge.counts.count(Facet.TAG, batch.scopes[votes.owners], votes.tags) > 0
-    # A query's number is mixed into the hashes, which then tell both apart.
-    keys = np.concatenate([chosen * 8191 + batch.chosen.owners, prints * 8191 + votes.owners])
-    order = np.concatenate([np.arange(len(chosen)), len(chosen) + np.argsort(-votes.values - own, kind="stable")])
-    kept = order[np.unique(keys[order], return_index=True)[1]] - len(chosen)
-    return votes.where(np.sort(kept[kept >= 0]))

@@ -15,7 +15,14 @@ from star_indexes.analysis import MAX_CHARACTERS, words
 from star_indexes.ragged import Floats, Ints, best
 
 _PER_QUERY = 6
-_AS_WRITTEN = regex.compile(r"(?:\.(?=net\b))?[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:\+\+|#)?")
+_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
+_IS_CJK = regex.compile(f"[{_CJK}]")
+# Without a dictionary, a change of script is the only sign of a word's end. Most Chinese words have two characters.
+_CJK_WORD = regex.compile(r"[\p{Katakana}ー]{2,29}|\p{Hangul}{2,29}|\p{Han}{3}(?!\p{Han})|\p{Han}{2}")
+_AS_WRITTEN = regex.compile(
+    rf"(?V1)(?:(?:[cdjlmnst]|qu)['’](?=[aàâeéèêhiîoôu]))?"  # the article of l'été
+    rf"(\.net\b|[cfj]#|[[\p{{L}}\p{{N}}]--[{_CJK}]][[\p{{L}}\p{{N}}\p{{M}}]--[{_CJK}]]*(?:(?<=[a-z])\+\+)?)"
+)
 FILLERS = frozenset(
     """about after all also any been can cant could do does doesnt dont from get had has have he her here his home how
     http https im its just may me more most much my new now one only other our out over page really she should so some
@@ -32,7 +39,10 @@ def keywords(
     `weights` has a value for each word, and `seen` counts posts that a query's user may see.
     """
     texts = batch.texts
+    written = list(map(_unfolded, batch.described))
     fit = [1 < len(word) < 30 and word not in FILLERS and not word.isdigit() for word in texts.words]
+    for i in [i for i, word in enumerate(texts.words) if not word.isascii() and _IS_CJK.match(word)]:
+        fit[i] &= texts.words[i] in written[texts.owners[i]]  # other pairs of characters straddle two words
     at = np.flatnonzero((texts.terms != texts.STOP) & np.array(fit, bool))
     bag = Tally(texts.owners[at], texts.terms[at] - texts.terms.min(initial=0))
     first = len(fit) - bag.max(len(fit) - at).astype(np.int64)
@@ -40,7 +50,7 @@ def keywords(
     rarity = np.log((posts + 10) / (seen(Facet.TERM, bag.owners, texts.terms[first]) + 2))
     chosen = best(bag.owners, (bag.sum(weights[at]) * rarity).astype(np.float32), _PER_QUERY, first)
 
-    owners, written = bag.owners[chosen], list(map(_unfolded, batch.described))
+    owners = bag.owners[chosen]
     folded = map(texts.words.__getitem__, first[chosen].tolist())
     keys = [written[owner].get(word, word) for owner, word in zip(owners.tolist(), folded, strict=True)]
     tags, new = counts.tags.ids(keys), dict[str, int]()
@@ -54,9 +64,11 @@ def keywords(
 
 
 def _unfolded(query: Query) -> dict[str, str]:
-    """The words that analysis changes, such as köln and c++, by what it makes of them."""
+    """The words that analysis changes, such as köln and c++, by the first thing that it makes of them."""
     text = f"{query.title} {query.text}"[:MAX_CHARACTERS].lower()
     if text.isascii() and not any(sign in text for sign in ("++", "#", ".net")):
         return {}
-    changed = (word for word in dict.fromkeys(_AS_WRITTEN.findall(text)) if not (word.isascii() and word.isalnum()))
-    return {"".join(words(word)): tag_key(word) for word in changed}
+    text = tag_key(text)
+    found = {match[0]: match[1] for match in _AS_WRITTEN.finditer(text)} | {w: w for w in _CJK_WORD.findall(text)}
+    changed = (whole for whole in reversed(found) if not (whole.isascii() and whole.isalnum()))
+    return {folded: found[whole] for whole in changed for folded in words(whole)[:1]}

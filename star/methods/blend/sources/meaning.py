@@ -29,9 +29,11 @@ class Meaning:
 
     def neighbours(self, side: Side) -> Neighbours:
         counts, batch, found = side.counts, side.batch, [Hits.none()]
-        for scope in np.unique(side.scopes[side.sizes > 0]).tolist():
-            visible = counts.user.values == scope - 1 if side.own else ~counts.private.values
-            positions, asking = np.flatnonzero(visible & counts.live.values), np.flatnonzero(side.scopes == scope)
+        scopes = np.unique(side.scopes[side.sizes > 0])
+        lists = counts.posts(Facet.ALL, scopes, np.zeros_like(scopes))
+        visible = np.split(lists.positions, lists.sizes.cumsum())
+        for scope, newest_first in zip(scopes.tolist(), visible, strict=False):
+            positions, asking = np.sort(newest_first[::-1], kind="stable"), np.flatnonzero(side.scopes == scope)
             for start in range(0, len(asking), _QUERIES_PER_STEP):
                 queries = asking[start : start + _QUERIES_PER_STEP]
                 if side.own:

@@ -1,18 +1,29 @@
 """Tags that differ from a strong candidate only in number or punctuation."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally, Votes
 from star.methods.blend.sources.base import Candidates, Features, Side, Source
 from star.posts import Suggestion
+from star_indexes.ragged import Bools, Ints
 
 
 class Variants(Source):
     def __init__(self, own: Side, strong: Votes) -> None:
         self._own = own
-        strong = strong.where(strong.tags < len(own.counts.tags))
-        tags, self._of = own.counts.phrases.variants(strong.tags)
+        community = replace(own, own=False)
+
+        def is_seen(queries: Ints, tags: Ints) -> Bools:
+            """A keyword has a tag's id if any post has that tag, even one that the user may not see."""
+            return own.count(Facet.TAG, queries, tags) + community.count(Facet.TAG, queries, tags) > 0
+
+        strong = strong.where(is_seen(strong.owners, strong.tags))
+        tags, of = own.counts.phrases.variants(strong.tags)
+        seen = is_seen(strong.owners[of], tags)
+        tags, self._of = tags[seen], of[seen]
         self._tally = tally = Tally(strong.owners[self._of], tags)
         self._strong, self._support = strong, tally.max(strong.values[self._of])
         used = own.count(Facet.TAG, tally.owners, tally.tags) > 0
@@ -26,4 +37,5 @@ class Variants(Source):
         tally = self._tally
         (group,) = np.flatnonzero((tally.owners == query) & (tally.tags == tag))
         others = self._strong.where(self._of[tally.groups == group])
-        suggestion.reasons.append(f'your form of "{self._own.counts.tags[others.tags[others.values.argmax()]]}"')
+        rival = min((-value, self._own.counts.tags[id]) for value, id in zip(others.values, others.tags, strict=True))
+        suggestion.reasons.append(f'your form of "{rival[1]}"')

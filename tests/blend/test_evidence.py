@@ -1,0 +1,124 @@
+"""What the ranker is told: nothing of later posts, and nothing of other users' private ones."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from star import Collection, Post, Query
+from star.batch import Batch
+from star.methods.blend.method import Blend
+from star.methods.blend.training import lessons
+
+
+def numbers(collection, queries, before=None, **parameters):
+    """Every number, by query, candidate and name."""
+    with collection._current() as knowledge:
+        batch = Batch(knowledge, queries, before=None if before is None else np.full(len(queries), before))
+        evidence = Blend(**parameters).evidence(knowledge, batch)
+        names = [*(knowledge.counts.tags[id] for id in range(len(knowledge.counts.tags))), *evidence.new_words]
+        features, context = evidence.numbers()
+    candidates = list(zip(evidence.formula.owners.tolist(), map(names.__getitem__, evidence.formula.tags), strict=True))
+    assert candidates
+    return {
+        (*row, name): float(value)
+        for rows, columns in ((candidates, features), ([(i, None) for i in range(len(queries))], context))
+        for name, values in columns.items()
+        for row, value in zip(rows, values, strict=True)
+    }
+
+
+def differences(found, expected):
+    assert {key[:2] for key in found} == {key[:2] for key in expected}
+    return {key[2] for key in expected if not abs(found[key] - expected[key]) <= 1e-4 * expected[key] + 1e-7}
+
+
+@pytest.fixture
+def holding(tmp_path):
+    opened = []
+
+    def make(posts):
+        opened.append(Collection(tmp_path / str(len(opened))))
+        opened[-1].add(posts)
+        return opened[-1]
+
+    yield make
+    for collection in opened:
+        collection.close()
+
+
+@pytest.fixture(scope="module")
+def past_and_future(topical):
+    """The later posts bring new users, new words, and tags that the earlier titles spell."""
+    posts = topical(130, private=0.2)
+    later = [
+        replace(post, user=post.user if i % 4 else "late", title=f"{post.title} novel{i % 3}", tags=post.title.split())
+        for i, post in enumerate(posts[90:])
+    ]
+    queries = [replace(post.as_query(), chosen=post.tags[: i % 3]) for i, post in enumerate(later[:16])]
+    return posts[:90], later, [*queries, replace(queries[1], time=None)]
+
+
+def test_looking_back_equals_a_collection_of_the_earlier_posts(holding, past_and_future):
+    earlier, later, queries = past_and_future
+    # Lucene's text statistics do see later posts.
+    expected = numbers(holding(earlier), queries, without="similar")
+    assert not differences(numbers(holding(earlier + later), queries, len(earlier), without="similar"), expected)
+
+
+def test_later_posts_tags_change_no_number(holding, past_and_future):
+    earlier, later, queries = past_and_future
+    retagged = [replace(post, tags=[f"{post.tags[0]}s", "novel1", "Maps"]) for post in later]
+    expected = numbers(holding(earlier + later), queries, len(earlier))
+    assert not differences(numbers(holding(earlier + retagged), queries, len(earlier)), expected)
+
+
+def test_no_lesson_sees_its_own_post(fitted):
+    with fitted._current() as knowledge:
+        positions, before = lessons(knowledge.counts, np.random.default_rng(0))
+    assert ((before >= 0) & (before <= positions)).all()
+
+
+def test_numbers_are_finite_and_never_negative(fitted, queries):
+    assert all(0 <= value < np.inf for value in numbers(fitted, [*queries, Query(resource="unknown")]).values())
+
+
+def secrets(posts):
+    """Private posts on the same pages and on new ones, with tags that the titles spell, also in other ways."""
+    rng = random.Random(3)
+    return [
+        Post(
+            user=f"spy{i % 3}",
+            url=post.url if i % 2 else f"{post.url}/secret",
+            title=f"{post.title} classified",
+            tags=[word := rng.choice(post.title.split()).upper(), f"{word}s", f"{word[:2]}-{word[2:]}", "Classified"],
+            time=rng.choice([None, post.time, post.time.replace(year=2030)]),
+            private=True,
+        )
+        for i, post in enumerate(rng.sample(posts, 50))
+    ]
+
+
+def all_that_shows(collection, queries):
+    wishes = ({}, {"limit": 100}, {"vocabulary": "own"})
+    return [answer.as_json() for wish in wishes for answer in collection.suggest_many(queries, explain=True, **wish)]
+
+
+def probes(queries):
+    more = [Query(user="u1", title="Classified rockets"), Query(user="new", title="Classified"), Query(resource="x")]
+    return [*queries[::6], replace(queries[0], chosen=["classified"]), *more]
+
+
+def test_others_private_posts_change_nothing_in_the_formula(holding, topical, queries):
+    posts, queries = topical(100, private=0.2), probes(queries)
+    without, with_secrets = holding(posts), holding(secrets(posts) + posts)
+    assert not differences(numbers(with_secrets, queries), numbers(without, queries))
+    assert all_that_shows(with_secrets, queries) == all_that_shows(without, queries)
+
+
+def test_others_private_posts_change_nothing_for_a_fitted_ranker(fitted, site, queries):
+    queries = probes(queries)
+    site.add(secrets(list(fitted.posts())))
+    assert not differences(numbers(site, queries), numbers(fitted, queries))
+    assert all_that_shows(site, queries) == all_that_shows(fitted, queries)
