@@ -131,7 +131,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ModuleNotFoundError:
-        raise ClusterError("a scheduler needs Dask: install the extra, star-recommender[cluster]") from None
+        raise ClusterError("a scheduler needs Dask: install STaR with the extra `cluster`; see its README") from None
     advice = "give the address that `dask scheduler` prints"
     if not isinstance(address, str) or not address.strip():  # Dask would start a cluster of its own
         raise ClusterError(f"{address!r} is no scheduler's address: {advice}")

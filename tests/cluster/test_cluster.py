@@ -135,7 +135,7 @@ def test_a_missing_extra_or_scheduler_is_one_line(star, posts, tmp_path, monkeyp
         assert f"cannot reach a Dask scheduler at {address}" in complaint(address)
         assert "unknown address scheme" in complaint(f"http://{address}")
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "star-recommender[cluster]" in complaint(address)
+        assert "the extra `cluster`" in complaint(address)
 
 
 def test_a_worker_is_killed_midway(cluster, posts):
