@@ -24,6 +24,7 @@ from star_indexes.ragged import find, pair, significant
 BLOCKED_SETTING = "blocked"
 VOCABULARIES = ("any", "own")
 _USUAL_DEPTH = 10
+_TAGS_PER_BATCH, _FEWEST_QUERIES = 25_600, 32  # memory grows with queries times depth
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +54,14 @@ def answer(knowledge: Knowledge, method: Method, queries: Sequence[Query], wishe
     barred = [[*blocked[query.user], *query.chosen] for query in queries]
 
     # A query is scored as deeply as it would be alone, whatever others in its batch have barred.
-    by_room: dict[int, list[int]] = {}
+    groups: dict[tuple[int, int], list[int]] = {}
     for number, tags in enumerate(barred):
-        by_room.setdefault(ceil(len(tags) / _USUAL_DEPTH) * _USUAL_DEPTH, []).append(number)
+        depth = (wishes.limit or _USUAL_DEPTH) + ceil(len(tags) / _USUAL_DEPTH) * _USUAL_DEPTH
+        groups.setdefault((depth, number // max(_TAGS_PER_BATCH // depth, _FEWEST_QUERIES)), []).append(number)
     answers: dict[int, Answer] = {}
-    for room, numbers in by_room.items():
-        depth = None if wishes.vocabulary == "own" else (wishes.limit or _USUAL_DEPTH) + room
-        batch = Batch(knowledge, [queries[number] for number in numbers], depth=depth)
+    for (depth, _), numbers in groups.items():
+        needed = None if wishes.vocabulary == "own" else depth
+        batch = Batch(knowledge, [queries[number] for number in numbers], depth=needed)
         found = _answer_batch(knowledge, method, batch, [barred[number] for number in numbers], wishes)
         answers.update(zip(numbers, found, strict=True))
     return [answers[number] for number in range(len(queries))]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from star.folksonomy.text import Described, url_words
-from star.semantic.encoder import encoder_of
+from star.semantic.encoder import encoder_of, files_of
 from star.store import reading
 from star.store.database import Database
 from star.tags import tag_key
@@ -35,6 +35,13 @@ def digest(text: str) -> bytes:
 
 
 def model_id(model: str) -> str:
+    """A folder may be given another model, so a sample of its weights counts too."""
+    if Path(model).is_absolute():
+        network = files_of(model)[1]
+        size = network.stat().st_size
+        with network.open("rb") as file:
+            file.seek(size // 2)
+            model = f"{model} {size} {file.read(4096).hex()}"
     return digest(model).hex()
 
 

@@ -15,7 +15,7 @@ _MOST_TOKENS, _TEXTS_PER_RUN = 128, 32
 _TOKENIZER, _NETWORKS = "tokenizer.json", ("onnx/model.onnx", "model.onnx")
 
 
-def _files(model: str) -> tuple[Path, Path]:
+def files_of(model: str) -> tuple[Path, Path]:
     """The tokenizer and the network, in a folder or from Hugging Face. Once downloaded, they need no network."""
     folder = Path(model)
     if not folder.is_dir():
@@ -51,7 +51,7 @@ class Encoder:
             import onnxruntime
             from tokenizers import Padding, Tokenizer, Truncation
 
-            tokenizer, network = _files(model)
+            tokenizer, network = files_of(model)
         except ImportError as error:
             raise InputError(f"embeddings need {error.name}: install star-recommender[semantic]") from error
         options = onnxruntime.SessionOptions()

@@ -7,9 +7,10 @@ from star.semantic.cache import model_id
 
 
 def discard_vectors(derived: Path, *, but_for: str) -> None:
+    kept = model_id(but_for)
     for pattern in ("vectors-*", "snapshot-vectors-*"):
         for path in derived.glob(pattern):
-            if model_id(but_for) in path.name:
+            if kept in path.name:
                 continue
             if path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)

@@ -91,6 +91,13 @@ def test_it_fits_when_there_is_enough_and_again_when_grown_but_never_in_a_sugges
         assert state() == (False, 2)
 
 
+def test_a_refreshed_collection_builds_nothing_in_a_suggestion(collection, topical):
+    collection.add(topical(30))
+    built = set((collection.folder / "derived").iterdir())
+    collection.suggest(user="u1", **BREAD)
+    assert set((collection.folder / "derived").iterdir()) == built
+
+
 def test_a_fitted_collection_follows_each_change_at_once(site):
     def suggested():
         return site.suggest(user="u1", title="Zymurgy at home", limit=3, vocabulary="own").tags

@@ -8,6 +8,7 @@ import pytest
 
 from star import Collection, Post, Query
 from star.batch import Batch
+from star.methods.blend.evidence import WEIGHTS
 from star.methods.blend.method import Blend
 from star.methods.blend.training import lessons
 
@@ -62,9 +63,10 @@ def past_and_future(topical):
 
 def test_looking_back_equals_a_collection_of_the_earlier_posts(holding, past_and_future):
     earlier, later, queries = past_and_future
-    # Lucene's text statistics do see later posts.
-    expected = numbers(holding(earlier), queries, without="similar")
-    assert not differences(numbers(holding(earlier + later), queries, len(earlier), without="similar"), expected)
+    # Lucene's text statistics do see later posts, and so does a regression's choice of words.
+    without = "+".join(WEIGHTS.keys() & {"similar", "regression"})
+    expected = numbers(holding(earlier), queries, without=without)
+    assert not differences(numbers(holding(earlier + later), queries, len(earlier), without=without), expected)
 
 
 def test_later_posts_tags_change_no_number(holding, past_and_future):

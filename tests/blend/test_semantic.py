@@ -13,9 +13,8 @@ import pytest
 
 from star import Collection, Post
 from star.errors import InputError
-from star.semantic import encoder
-from star.semantic.cache import digest
-from star.semantic.encoder import DEFAULT_MODEL, Encoder
+from star.semantic.cache import digest, model_id
+from star.semantic.encoder import DEFAULT_MODEL, Encoder, files_of
 
 LIBRARIES = ("huggingface_hub", "onnxruntime", "tokenizers")
 POSTS = [
@@ -31,7 +30,7 @@ def model_files():
     if not all(map(find_spec, LIBRARIES)):
         pytest.skip("the semantic extra is not installed")
     try:
-        return encoder._files(DEFAULT_MODEL)
+        return files_of(DEFAULT_MODEL)
     except InputError as error:
         pytest.skip(str(error))
 
@@ -76,6 +75,15 @@ def test_meaning_finds_a_page_that_shares_no_word(switched_on, star, folder):
     star("semantic", "--off")
     assert about_dogs(switched_on)[0].tag == "money"
     assert not derived(switched_on, "*vectors*")
+
+
+def test_another_model_in_the_same_folder_has_vectors_of_its_own(tmp_path):
+    def id_with(weights):
+        (tmp_path / "model.onnx").write_bytes(weights)
+        return model_id(str(tmp_path))
+
+    (tmp_path / "tokenizer.json").touch()
+    assert id_with(b"aaaa") == id_with(b"aaaa") != id_with(b"bbbb")
 
 
 def test_a_private_post_means_nothing_to_others(switched_on):

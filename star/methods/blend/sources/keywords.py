@@ -39,7 +39,7 @@ def keywords(
     `weights` has a value for each word, and `seen` counts posts that a query's user may see.
     """
     texts = batch.texts
-    written = list(map(_unfolded, batch.described))
+    written = list(map(unfolded, batch.described))
     fit = [1 < len(word) < 30 and word not in FILLERS and not word.isdigit() for word in texts.words]
     for i in [i for i, word in enumerate(texts.words) if not word.isascii() and _IS_CJK.match(word)]:
         fit[i] &= texts.words[i] in written[texts.owners[i]]  # other pairs of characters straddle two words
@@ -63,7 +63,7 @@ def keywords(
     return Mentions(by_term[bag.groups[kept]], at[kept], at[kept] + 1, np.full(len(kept), Match.EXACT)), list(new)
 
 
-def _unfolded(query: Query) -> dict[str, str]:
+def unfolded(query: Query) -> dict[str, str]:
     """The words that analysis changes, such as köln and c++, by the first thing that it makes of them."""
     text = f"{query.title} {query.text}"[:MAX_CHARACTERS].lower()
     if text.isascii() and not any(sign in text for sign in ("++", "#", ".net")):
