@@ -1,7 +1,7 @@
 """All that methods draw on: counts, indexes and models, derived from the store and caught up with it."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from star.shelved_index import ShelvedIndex
 from star.snapshots import Contents, Shelf
 from star.store import bulk, reading
 from star.store.database import Database, Stamp
-from star_indexes.arrays import load_arrays, save_arrays
+from star_indexes.arrays import Arrays, load_arrays, save_arrays
 from star_indexes.index import TextIndex
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ T = TypeVar("T")
 MAX_CHANGES = 2000
 """Every process applies the changes since the snapshot as it starts, so past this many a new one is made."""
 
-_COUNTS, _FILE = "snapshot-counts", "counts.arrays"
+_COUNTS, _FILE, _ARRAYS = "snapshot-counts", "counts.arrays", "derived.arrays"
 
 
 class Knowledge:
@@ -45,13 +45,14 @@ class Knowledge:
         self._outdating: Stamp | None = None
         self._shelved: Contents | None = None
         self._indexes: dict[bool, ShelvedIndex] = {}
+        self._arrays: dict[str, tuple[Watch, Arrays]] = {}
         self._cache: dict[Hashable, Any] = {}
 
     def close(self) -> None:
         """Let go of the snapshot. The next catch-up opens one again."""
         for index in self._indexes.values():
             index.close()
-        self._indexes, self.snapshot, self.stamp, self._lacks_import = {}, None, None, False
+        self._indexes, self._arrays, self.snapshot, self.stamp, self._lacks_import = {}, {}, None, None, False
 
     def catch_up(self, max_changes: int | None = None) -> None:
         """Reflect the store as it is now, through a new snapshot if more than `max_changes` follow the last."""
@@ -134,8 +135,11 @@ class Knowledge:
         return newest
 
     def _could_switch_to(self, snapshot: Stamp) -> bool:
-        """Not while the process that made it is still building an index that is in use here."""
-        return snapshot == self.snapshot or not any(index.is_awaited_in(snapshot) for index in self._indexes.values())
+        """Not while the process that made it is still building something that is in use here."""
+        return snapshot == self.snapshot or (
+            not any(index.is_awaited_in(snapshot) for index in self._indexes.values())
+            and all(self.shelf.find(kind, snapshot) for kind in self._arrays)
+        )
 
     def _switch_to(self, snapshot: Stamp) -> bool:
         """False, with nothing changed, if another process has just put a newer one in its place."""
@@ -168,6 +172,18 @@ class Knowledge:
 
     def index(self, *, personal: bool) -> TextIndex:
         return self._indexes[personal].current()
+
+    def snapshot_arrays(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        """Arrays made from the snapshot's posts, which are kept and discarded with it."""
+        assert self.snapshot is not None
+        kind = f"snapshot-{name}"
+        while kind not in self._arrays or not self._arrays[kind][0].is_intact():
+            folder = self.shelf.find(kind, self.snapshot) or self.publish(
+                kind, self.snapshot, lambda draft: save_arrays(draft / _ARRAYS, make().items())
+            )
+            with suppress(FileNotFoundError):  # another process has just discarded it
+                self._arrays[kind] = Watch(folder), load_arrays(folder / _ARRAYS)
+        return self._arrays[kind][1]
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         """A value computed from the counts, kept until they change."""

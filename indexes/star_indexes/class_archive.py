@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 _LONGEST_WAIT_SECONDS = 60
 
 steps: set[str] = set()
-"""What this process has done with Lucene. Only one that built and searched knows all the classes, and can spare time."""
+"""What this process has done. Only one that built and searched knows all the classes, and can spare the time."""
 
 
 def options(java_home: Path, jar: Path) -> list[str]:

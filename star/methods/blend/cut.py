@@ -29,6 +29,7 @@ def best_balance(chances: Floats, recalls: Floats) -> float:
 
     def f1(balance: float) -> float:
         cells = np.arange(len(chances)), best_lengths(chances, recalls, balance) - 1
-        return float(2 / (1 / precision[cells].mean() + 1 / recall[cells].mean()))
+        p, r = precision[cells].mean(), recall[cells].mean()
+        return float(2 * p * r / (p + r + 1e-12))
 
     return max(np.geomspace(0.5, 8, 25).tolist(), key=f1)

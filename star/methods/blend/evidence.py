@@ -16,11 +16,13 @@ from star.methods.blend.sources.host import Host
 from star.methods.blend.sources.mentions import Mentioned
 from star.methods.blend.sources.peers import Peers
 from star.methods.blend.sources.popularity import Popularity
+from star.methods.blend.sources.regression import Regression
 from star.methods.blend.sources.resource import ResourceTags
 from star.methods.blend.sources.similar import similar_resources
 from star.methods.blend.sources.variants import Variants
 from star.methods.blend.sources.words import Words
 from star.posts import Suggestion
+from star.tags import tag_key
 from star_indexes.ragged import Bools, Floats, Ints, best, highest, places, sums
 
 WEIGHTS = {
@@ -32,6 +34,7 @@ WEIGHTS = {
     "host": (0.3, 0.15),
     "history": (0.35,),
     "popularity": (0.15,),
+    "regression": (0.0,),
     "variants": (0.25,),
     "companions": (0.2, 0.1),
     "chosen": (0.5, 0.3),
@@ -69,14 +72,14 @@ class Evidence:
         self._ask("host", Host, sides)
         self._ask("history", History, sides)
         self._ask("popularity", Popularity, [community])
+        self._ask("regression", Regression, sides)
         if semantic:
             self._ask_by_meaning(knowledge, semantic, own, community)
         first = len(self.sources)
         formula = self._weighted_sum(0)
 
         strong, ranks = self._best(formula, _VARIED)
-        seeds, known = strong.where(ranks < _SEEDS).shares(), batch.chosen.values >= 0
-        chosen = Votes.summed(batch.chosen.owners[known], batch.chosen.values[known], np.ones(known.sum())).shares()
+        seeds, chosen = strong.where(ranks < _SEEDS).shares(), self._chosen()
         self._ask("variants", lambda side: Variants(side, strong), sides)
         self._ask("companions", lambda side: Companions(side, seeds), sides)
         self._ask("chosen", lambda side: Companions(side, chosen), sides)
@@ -84,6 +87,14 @@ class Evidence:
         if len(chosen.tags):
             formula = formula.where(chosen.at(formula.owners, formula.tags) == 0)
         self.formula, self._ranks = self._best(formula, count)
+
+    def _chosen(self) -> Votes:
+        """Each query's chosen tags, with equal shares. One that is nobody's tag counts too, as a private one would."""
+        chosen, new = self._batch.chosen, {word: id for id, word in enumerate(self.new_words, len(self._counts.tags))}
+        keys = (tag_key(tag) for query in self._batch.queries for tag in query.chosen)
+        tags = np.fromiter(map(new.get, keys, chosen.values.tolist()), np.int64)
+        owners = chosen.owners[tags >= 0]
+        return Votes.summed(owners, tags[tags >= 0], 1 / chosen.lengths[owners])
 
     def _ask(self, name: str, kind: Callable[[Side], Source], sides: Sequence[Side]) -> None:
         if name not in self._without:

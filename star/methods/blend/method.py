@@ -16,6 +16,7 @@ from star.methods.blend.cut import MAX_TAGS, best_lengths
 from star.methods.blend.evidence import CANDIDATES, WEIGHTS, Evidence
 from star.methods.blend.network import Network
 from star.methods.blend.reserve import LOWEST_CHANCE, reserve
+from star.methods.blend.sources.regression import classifier_of
 from star.methods.blend.spellings import one_spelling_each
 from star.methods.parameters import number, several, text
 from star.models import Model
@@ -63,6 +64,8 @@ class Blend(Method):
         self._model(knowledge).refresh()
         for personal in (False, True):
             knowledge.ensure_index(personal=personal)
+        if "regression" not in self.without:
+            classifier_of(knowledge)
         if self.semantic:
             from star.semantic.space import space_of
 

@@ -129,7 +129,7 @@ class Network:
         def layer(inputs: int, outputs: int, gain: float) -> Floats:
             return random.standard_normal((inputs, outputs)) * gain / inputs**0.5
 
-        queries, ranks = np.nonzero(present)
+        queries, ranks = np.nonzero(present if present.any() else present + 1)
         sample = random.integers(len(queries), size=min(len(queries), _SAMPLED_ROWS))
         features, context = table.features.shape[2], table.context.shape[1]
         weights = {

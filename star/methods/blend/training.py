@@ -23,7 +23,7 @@ _SHARES = (0.5, 0.4, 0.25)
 _FRESH_SHARE, _LONGEST_LAG = 0.35, 0.15
 _CHOSEN_SHARE = 0.1
 _STEP = 256
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH, _LAST_SECOND = datetime(1970, 1, 1, tzinfo=UTC), 253_402_300_799  # of the year 9999
 
 
 def lessons(counts: Folksonomy, random: np.random.Generator) -> tuple[Ints, Ints]:
@@ -38,11 +38,15 @@ def lessons(counts: Folksonomy, random: np.random.Generator) -> tuple[Ints, Ints
     by_user = np.lexsort((later, users))
     later_own = places(users[by_user])[by_user.argsort()]
     orders = (later, (later_own + 0.5) / np.bincount(users)[users] + 1e-9 * later, (later_own + 1) * np.sqrt(later + 1))
-    turns = np.min([order.argsort(kind="stable").argsort() / share for order, share in zip(orders, _SHARES)], axis=0)
+    turns = np.min(
+        [order.argsort(kind="stable").argsort() / share for order, share in zip(orders, _SHARES, strict=True)], axis=0
+    )
     usable = size // 10 + turns[size // 10 :].argsort(kind="stable")
     positions = np.sort(np.tile(usable, 2)[:wanted])  # a small collection's posts serve twice
     lags = random.random(len(positions)) ** 2 * _LONGEST_LAG * (random.random(len(positions)) >= _FRESH_SHARE)
-    return positions, positions - (lags * positions).astype(np.int64)
+    before = positions - (lags * positions).astype(np.int64)
+    order = before.argsort(kind="stable")  # so that the classifier learns in one pass
+    return positions[order], before[order]
 
 
 def _question(post: reading.Evidence, random: np.random.Generator) -> tuple[Query, list[str]]:
@@ -52,7 +56,7 @@ def _question(post: reading.Evidence, random: np.random.Generator) -> tuple[Quer
     if len(tags) > 1 and random.random() < _CHOSEN_SHARE:
         random.shuffle(tags)
         chosen = min(int(random.geometric(0.6)), len(tags) - 1)
-    time = None if post.time is None else _EPOCH + timedelta(seconds=int(post.time))
+    time = None if post.time is None else _EPOCH + timedelta(seconds=min(int(post.time), _LAST_SECOND))
     described = {name: getattr(post, name) for name in ("user", "url", "title", "text", "authors")}
     return Query(resource=post.key, time=time, chosen=tags[:chosen], **described), tags[chosen:]
 

@@ -6,6 +6,7 @@ from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
 from star.methods.blend.sources.base import Candidates, Features, Side, Source, always_proposed, tag_counts
 from star.posts import Suggestion
+from star_indexes.ragged import sums
 
 _POSTS, _USES = 50, 6
 
@@ -28,6 +29,15 @@ class Popularity(Source):
             "uses": uses.sizes,
             "share": uses.sizes / (side.sizes[candidates.owners] + 1),
             "users": np.bincount(users.owners, minlength=len(candidates.tags)),
+        }
+
+    def context(self) -> Features:
+        batch = self._side.batch
+        newest = batch.posts(Facet.ALL, self._side.scopes, limit=1)
+        return {
+            "silence": sums(
+                newest.owners, np.log1p(batch.ages(newest.owners, newest.positions) / 3600) ** 2, len(batch)
+            )
         }
 
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from star.folksonomy.counts import Facet
-from star.methods.blend.sources.base import DAY, Candidates, Features, Side, Source, closeness
+from star.methods.blend.sources.base import Candidates, Features, Side, Source, closeness
 from star.posts import Suggestion
 from star_indexes.ragged import sums
 
