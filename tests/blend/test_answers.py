@@ -91,11 +91,12 @@ def test_it_fits_when_there_is_enough_and_again_when_grown_but_never_in_a_sugges
         assert state() == (False, 2)
 
 
-def test_a_refreshed_collection_builds_nothing_in_a_suggestion(collection, topical):
-    collection.add(topical(30))
-    built = set((collection.folder / "derived").iterdir())
-    collection.suggest(user="u1", **BREAD)
-    assert set((collection.folder / "derived").iterdir()) == built
+def test_a_refreshed_collection_builds_nothing_in_a_suggestion(site):
+    post = next(site.posts("u2"))
+    site.forget("u2", url=post.url)  # which makes a new snapshot
+    built = set((site.folder / "derived").iterdir())
+    assert site.suggest(user="u1", **BREAD).calibrated
+    assert set((site.folder / "derived").iterdir()) == built
 
 
 def test_a_fitted_collection_follows_each_change_at_once(site):
