@@ -1,3 +1,4 @@
+import os
 from datetime import datetime
 from pathlib import Path
 
@@ -6,6 +7,8 @@ from click.testing import CliRunner
 
 from star import Collection, Post
 from star.cli.main import star as commands
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `star` does; idle threads would spin in every test's process
 
 
 @pytest.fixture(scope="session")
