@@ -1,27 +1,38 @@
 """Related tags: the cosine between tags' Hebbian features of the resource-tag projection."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from star.errors import InputError
 from star.folksonomy.counts import scope_of
 from star.folksonomy.hebbian import hebbian_features
-from star.folksonomy.projections import Projections, binary
+from star.folksonomy.projections import binary
 from star.folksonomy.spelling import spell
 from star.knowledge import Knowledge
 from star.methods.audiences import audience_of
 from star.posts import Suggestion
 from star.tags import tag_key
-from star_indexes.ragged import Floats, significant
+from star_indexes.ragged import Floats, Ints, significant
 
 FEATURES, RATE, ZEROS, EPOCHS = 30, 0.02, 3, 100
 CANDIDATES = 40
+MOST_CELLS, RESOURCES_PER_TAG = 200_000, 200  # past the first, learning from every resource takes too long
 
 
-def _directions(projections: Projections) -> Floats:
+def _directions(matrix: csr_array) -> Floats:
     # Without empty cells every feature would only learn that a tag given once is given once.
-    features = hebbian_features(binary(projections.resource_tag), FEATURES, rate=RATE, zeros=ZEROS, epochs=EPOCHS)[1]
+    features = hebbian_features(matrix, FEATURES, rate=RATE, zeros=ZEROS, epochs=EPOCHS)[1]
     directions: Floats = features / np.linalg.norm(features, axis=1, keepdims=True)
     return directions
+
+
+def _sampled_directions(matrix: csr_array, tags: Ints) -> Floats:
+    """These tags' directions, learned from an even sample of each one's resources."""
+    holders = matrix[:, tags].tocsc()
+    rows = [own[:: 1 + len(own) // RESOURCES_PER_TAG] for own in np.split(holders.indices, holders.indptr[1:-1])]
+    sample = matrix[np.unique(np.concatenate(rows))]
+    columns = np.unique(sample.indices)
+    return _directions(sample[:, columns])[columns.searchsorted(tags)]
 
 
 def related_tags(knowledge: Knowledge, tag: str, user: str, limit: int) -> list[Suggestion]:
@@ -38,8 +49,12 @@ def related_tags(knowledge: Knowledge, tag: str, user: str, limit: int) -> list[
     shared[number] = 0
     # The features of a rare tag are mostly chance, so only frequent companions compete.
     candidates = np.argsort(-shared, kind="stable")[: min(max(CANDIDATES, limit), np.count_nonzero(shared))]
-    directions = audience.model("tag directions", _directions)
-    cosines = significant(directions[candidates] @ directions[number])
+    compared = np.append(candidates, number)
+    if matrix.nnz > MOST_CELLS:
+        directions = _sampled_directions(matrix, compared)
+    else:
+        directions = audience.model("tag directions", lambda _: _directions(matrix))[compared]
+    cosines = significant(directions[:-1] @ directions[-1])
     order = np.argsort(-cosines, kind="stable")[:limit]
     ids = projections.tags.ids[candidates[order]]
     spellings, new = spell(counts, scope_of(users).repeat(len(ids)), ids, [counts.tags[id] for id in ids])

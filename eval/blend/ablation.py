@@ -19,6 +19,7 @@ SOURCES = (
     "popularity",
     "companions",
     "variants",
+    "regression",
 )
 
 

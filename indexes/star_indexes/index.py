@@ -23,7 +23,7 @@ MAX_TERMS = 1000
 
 _STATISTICS = "statistics.arrays"
 _LEAST_PER_THREAD = 16
-_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 _SEARCHERS = ThreadPoolExecutor(_THREADS, "lucene")  # a search runs without the GIL
 
 
@@ -187,10 +187,7 @@ class TextIndex:
         search = partial(self._reader.search, count=count)
         step = max(_LEAST_PER_THREAD, math.ceil(len(requests) / _THREADS))
         tasks = [requests[i : i + step] for i in range(0, len(requests), step)]
-        if len(tasks) > 1:
-            answers = list(chain.from_iterable(_SEARCHERS.map(search, tasks)))
-        else:
-            answers = search(requests)
+        answers = list(chain.from_iterable((_SEARCHERS.map if len(tasks) > 1 else map)(search, tasks)))
         hits = list(chain.from_iterable(answers))
         return (
             np.arange(len(answers)).repeat(list(map(len, answers))),

@@ -210,8 +210,8 @@ def test_reasons_are_true(fitted, queries):
                 about = {
                     "this site": [p for p in seen if p.url.split("/")[2] == query.url.split("/")[2]],
                     "pages with": [p for p in seen if word in re.split(r"\W", f"{p.title} {p.url}")],
-                    "latest": seen,
-                    "saved this": [p for p in posts if p.url == query.url and (p in own or not p.private)],
+                    "recent post": seen,
+                    "of this page": [p for p in posts if p.url == query.url and (p in own or not p.private)],
                 }
                 kind = next((kind for kind in about if kind in reason), None)
                 if kind and len(counted := re.findall(r"\b\d+\b", reason)) == 2:

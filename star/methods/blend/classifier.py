@@ -18,7 +18,7 @@ _FIRST_TERMS, _PAIRED_TERMS = 100, 12
 _POSTS_PER_STEP = 64
 _TERM, _USER, _HOST = -1, -2, -3
 _PAIR_WEIGHT, _USER_WEIGHT, _HOST_WEIGHT = 0.15, 0.25, 0.3
-_FIRST_SQUARE, _FIRST_BIAS = 0.02, -4.5
+_LEARNING_RATE, _FIRST_SQUARE, _FIRST_BIAS = 1.8, 0.2, -4.5
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Learner:
         errors[posts, columns] -= 1
         gradients = matrix.T @ errors
         self._squares[rows] = squares = self._squares[rows] + gradients * gradients
-        self._weights[rows] = weights - gradients / np.sqrt(squares)
+        self._weights[rows] = weights - _LEARNING_RATE * gradients / np.sqrt(squares)
         self._learned += len(matrix)
         self._biases -= 0.4 * errors.sum(axis=0) / np.sqrt(self._learned, dtype=np.float32)
         self.reach = int(self._positions[self._learned - 1]) + 1

@@ -9,6 +9,8 @@ import numpy as np
 from star_indexes.ragged import Floats, Ints
 
 MAX_TAGS = 5
+_BALANCING_STEPS = 20
+_LEAN, _HIGHEST_BALANCE = 1.2, 1.6  # new posts did better with slightly longer lists, but not with the longest
 
 
 def _expected(chances: Floats, recalls: Floats) -> tuple[Floats, Floats]:
@@ -24,12 +26,11 @@ def best_lengths(chances: Floats, recalls: Floats, balance: float) -> Ints:
 
 
 def best_balance(chances: Floats, recalls: Floats) -> float:
-    """The balance at which the expected F1 of all these queries peaks."""
+    """About the balance that is (P / R)² for the lists that it gives to these queries."""
     precision, recall = _expected(chances, recalls)
-
-    def f1(balance: float) -> float:
+    balance = 1.0
+    for _ in range(_BALANCING_STEPS):
         cells = np.arange(len(chances)), best_lengths(chances, recalls, balance) - 1
-        p, r = precision[cells].mean(), recall[cells].mean()
-        return float(2 * p * r / (p + r + 1e-12))
-
-    return max(np.geomspace(0.5, 8, 25).tolist(), key=f1)
+        implied = ((precision[cells].sum() + 1e-9) / (recall[cells].sum() + 1e-9)) ** 2
+        balance *= float(implied / balance) ** 0.25  # a whole step would overshoot
+    return min(_LEAN * balance, _HIGHEST_BALANCE)

@@ -43,8 +43,8 @@ WEIGHTS = {
 }
 """Each source's weight in the formula. Two weights are for the user's own posts and for the community's."""
 
-CANDIDATES = 48
-_SEEDS, _VARIED = 4, 16
+CANDIDATES = 32
+_SEEDS, _VARIED, _WEIGHT_OF_CHOSEN = 4, 16, 3
 _MOST_REASONS, _WEAKEST_REASON = 3, 0.25
 
 
@@ -79,7 +79,8 @@ class Evidence:
         formula = self._weighted_sum(0)
 
         strong, ranks = self._best(formula, _VARIED)
-        seeds, chosen = strong.where(ranks < _SEEDS).shares(), self._chosen()
+        chosen = self._chosen()
+        seeds = self._seeds(strong.where(ranks < _SEEDS), chosen)
         self._ask("variants", lambda side: Variants(side, strong), sides)
         self._ask("companions", lambda side: Companions(side, seeds), sides)
         self._ask("chosen", lambda side: Companions(side, chosen), sides)
@@ -95,6 +96,12 @@ class Evidence:
         tags = np.fromiter(map(new.get, keys, chosen.values.tolist()), np.int64)
         owners = chosen.owners[tags >= 0]
         return Votes.summed(owners, tags[tags >= 0], 1 / chosen.lengths[owners])
+
+    def _seeds(self, strongest: Votes, chosen: Votes) -> Votes:
+        """The tags whose companions are sought, with shares."""
+        totals = sums(strongest.owners, strongest.values, len(self._batch))
+        totals += _WEIGHT_OF_CHOSEN * (self._batch.chosen.lengths > 0)
+        return (strongest + chosen.valued(chosen.values * _WEIGHT_OF_CHOSEN)).scaled(1 / totals.clip(1e-9))
 
     def _ask(self, name: str, kind: Callable[[Side], Source], sides: Sequence[Side]) -> None:
         if name not in self._without:

@@ -27,7 +27,7 @@ from star_indexes.ragged import Floats, Ints, best, places, significant, sums
 FEWEST_POSTS = 200
 """With fewer tagged posts there is too little to fit on, and the formula answers."""
 
-_MOST_CANDIDATES, _CANDIDATES_FOR_OWN = 1000, 3 * CANDIDATES
+_MOST_CANDIDATES, _CANDIDATES_FOR_OWN = 1000, 4 * CANDIDATES
 
 
 @dataclass(frozen=True, kw_only=True)

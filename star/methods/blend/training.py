@@ -18,10 +18,10 @@ from star.tags import tag_key
 from star_indexes.arrays import Arrays
 from star_indexes.ragged import Floats, Ints, pair, places
 
-_FEWEST_LESSONS, _MOST_LESSONS, _POSTS_PER_LESSON = 5000, 12_000, 6
-_SHARES = (0.5, 0.4, 0.25)
+_FEWEST_LESSONS, _MOST_LESSONS, _POSTS_PER_LESSON = 5000, 18_000, 2
+_QUEUE_SPEEDS = (0.5, 0.4, 0.25)
 _FRESH_SHARE, _LONGEST_LAG = 0.35, 0.15
-_CHOSEN_SHARE = 0.1
+_CHOSEN_SHARE, _BARE_SHARE = 0.12, 0.05
 _STEP = 256
 _EPOCH, _LAST_SECOND = datetime(1970, 1, 1, tzinfo=UTC), 253_402_300_799  # of the year 9999
 
@@ -29,7 +29,8 @@ _EPOCH, _LAST_SECOND = datetime(1970, 1, 1, tzinfo=UTC), 253_402_300_799  # of t
 def lessons(counts: Folksonomy, random: np.random.Generator) -> tuple[Ints, Ints]:
     """The positions of the posts to learn from, and for each the position that its view of the collection ends at.
 
-    Most are the newest posts. The rest are each user's newest, so that a few busy users do not set the habits.
+    Three queues take turns: the newest posts, the newest share of each user's, and each user's very last ones.
+    So neither a few busy users nor whoever was active last sets the habits.
     Most views end well before their post, since a backlog or a batch is answered without the posts just before it.
     """
     size = len(counts)
@@ -37,10 +38,8 @@ def lessons(counts: Folksonomy, random: np.random.Generator) -> tuple[Ints, Ints
     users, later = counts.user.values, np.arange(size)[::-1]
     by_user = np.lexsort((later, users))
     later_own = places(users[by_user])[by_user.argsort()]
-    orders = (later, (later_own + 0.5) / np.bincount(users)[users] + 1e-9 * later, (later_own + 1) * np.sqrt(later + 1))
-    turns = np.min(
-        [order.argsort(kind="stable").argsort() / share for order, share in zip(orders, _SHARES, strict=True)], axis=0
-    )
+    queues = (later, (later_own + 0.5) / np.bincount(users)[users] + 1e-9 * later, (later_own + 1) * np.sqrt(later + 1))
+    turns = (np.argsort(queues, kind="stable").argsort() / np.array(_QUEUE_SPEEDS)[:, None]).min(axis=0)
     usable = size // 10 + turns[size // 10 :].argsort(kind="stable")
     positions = np.sort(np.tile(usable, 2)[:wanted])  # a small collection's posts serve twice
     lags = random.random(len(positions)) ** 2 * _LONGEST_LAG * (random.random(len(positions)) >= _FRESH_SHARE)
@@ -57,8 +56,10 @@ def _question(post: reading.Evidence, random: np.random.Generator) -> tuple[Quer
         random.shuffle(tags)
         chosen = min(int(random.geometric(0.6)), len(tags) - 1)
     time = None if post.time is None else _EPOCH + timedelta(seconds=min(int(post.time), _LAST_SECOND))
-    described = {name: getattr(post, name) for name in ("user", "url", "title", "text", "authors")}
-    return Query(resource=post.key, time=time, chosen=tags[:chosen], **described), tags[chosen:]
+    # People also ask with less than they later save: a bare address, or just an id.
+    fields = ["url", "title", "text", "authors"][: random.integers(2) if random.random() < _BARE_SHARE else None]
+    described = {name: getattr(post, name) for name in fields}
+    return Query(user=post.user, resource=post.key, time=time, chosen=tags[:chosen], **described), tags[chosen:]
 
 
 def _targets(counts: Folksonomy, evidence: Evidence, answers: list[list[str]]) -> Floats:

@@ -187,9 +187,16 @@ class Ballots(Tally):
     def peaks(self, values: Floats) -> Floats:
         return highest(self.owners, values, len(self.lengths))
 
-    def uses(self, owner: int, tag: int) -> str:
-        """Such as `3 of 5`."""
-        return f"{self.votes(self.count().astype(float)).value(owner, tag):.0f} of {self.lengths[owner]}"
+    def uses(self, owner: int, tag: int) -> tuple[int, int]:
+        """How many of a list's posts have the tag, and how many it has in all."""
+        return int(self.count()[(self.owners == owner) & (self.tags == tag)].sum()), int(self.lengths[owner])
+
+
+def some_of(uses: int, total: int, noun: str) -> str:
+    """Such as `3 of 5 pages`, `all 5 pages` or `the one page`."""
+    if uses < total:
+        return f"{uses} of {total} {noun}s"
+    return f"the one {noun}" if total == 1 else f"{'both' if total == 2 else f'all {total}'} {noun}s"
 
 
 def always_proposed(votes: Votes) -> Votes:

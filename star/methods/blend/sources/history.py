@@ -13,9 +13,10 @@ from star.methods.blend.sources.base import (
     Source,
     always_proposed,
     closeness,
+    some_of,
 )
 from star.posts import Suggestion
-from star_indexes.ragged import Floats, highest, pair, sums
+from star_indexes.ragged import Floats, highest, pair, sums, unpair
 
 _POSTS, _USES = 80, 6
 
@@ -74,9 +75,9 @@ class History(Source):
         kinds = {
             "from the text": sums(ballots.posts, self._own.counts.post_mentions.gather(positions)[0], len(sizes)),
             "used once": sums(ballots.posts, once[ballots.groups], len(sizes)),
-            "repeated": np.bincount(given[:-1][np.diff(given) == 1].astype(np.int32), minlength=len(sizes)),
+            "repeated": sums(unpair(given[:-1])[1], np.diff(given) == 1, len(sizes)),
         }
         return {"tags": sizes, "brevity": 1 / sizes} | {name: count / sizes for name, count in kinds.items()}
 
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
-        suggestion.reasons.append(f"on {self._ballots.uses(query, tag)} of your latest posts")
+        suggestion.reasons.append(f"you used it on {some_of(*self._ballots.uses(query, tag), 'recent post')}")

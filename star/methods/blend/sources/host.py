@@ -1,7 +1,7 @@
 """The tags of other pages on the same site."""
 
 from star.folksonomy.counts import Facet
-from star.methods.blend.sources.base import Ballots, Candidates, Features, Side, Source
+from star.methods.blend.sources.base import Ballots, Candidates, Features, Side, Source, some_of
 from star.posts import Suggestion
 
 _POSTS = 60
@@ -22,4 +22,4 @@ class Host(Source):
 
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
         who = "you" if self._own else "people"
-        suggestion.reasons.append(f"{who} gave it to {self._ballots.uses(query, tag)} pages from this site")
+        suggestion.reasons.append(f"{who} gave it to {some_of(*self._ballots.uses(query, tag), 'page')} from this site")

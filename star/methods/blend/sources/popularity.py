@@ -4,11 +4,22 @@ import numpy as np
 
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import Candidates, Features, Side, Source, always_proposed, tag_counts
+from star.methods.blend.sources.base import (
+    DAY,
+    HOUR,
+    Candidates,
+    Features,
+    Side,
+    Source,
+    always_proposed,
+    some_of,
+    tag_counts,
+)
 from star.posts import Suggestion
 from star_indexes.ragged import sums
 
 _POSTS, _USES = 50, 6
+_LONGEST_SILENCE = 90 * DAY
 
 
 class Popularity(Source):
@@ -32,15 +43,12 @@ class Popularity(Source):
         }
 
     def context(self) -> Features:
+        """A silence before the query suggests that posts have been made which the collection has not seen."""
         batch = self._side.batch
         newest = batch.posts(Facet.ALL, self._side.scopes, limit=1)
-        return {
-            "silence": sums(
-                newest.owners, np.log1p(batch.ages(newest.owners, newest.positions) / 3600) ** 2, len(batch)
-            )
-        }
+        hours = batch.ages(newest.owners, newest.positions).clip(max=_LONGEST_SILENCE) / HOUR
+        return {"silence": sums(newest.owners, np.log1p(hours) ** 2, len(batch))}
 
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
-        suggestion.reasons.append(
-            f"on {self._uses.value(query, tag):.0f} of everyone's latest {self._lengths[query]} posts"
-        )
+        posts = some_of(int(self._uses.value(query, tag)), int(self._lengths[query]), "recent post")
+        suggestion.reasons.append(f"people used it on {posts}")

@@ -12,7 +12,7 @@ from star_indexes.ragged import Floats, Ragged, highest, places, sums
 from star_indexes.scoring import Scoring
 
 NEIGHBOURS = 30
-_QUERY_TERMS = 20
+_QUERY_TERMS, _KEPT_ANYWAY, _COMMON = 20, 2, 600
 _LATEST_POSTS = 100
 
 
@@ -67,7 +67,9 @@ class Neighbours(Source):
 def similar_resources(side: Side) -> Neighbours:
     """The personal index is asked only for users who keep posts private; for others it adds nothing."""
     terms, batch = side.terms, side.batch
-    asked = places(terms.owners) < _QUERY_TERMS
+    ranks = places(terms.owners)
+    # Common terms take most of a search's time, and hardly change its result.
+    asked = (ranks < _QUERY_TERMS) & ((terms.frequencies <= _COMMON) | (ranks < _KEPT_ANYWAY))
     if side.own:
         latest = batch.posts(Facet.ALL, side.scopes, limit=_LATEST_POSTS)
         asked &= sums(latest.owners, side.counts.private.values[latest.positions], len(batch))[terms.owners] > 0

@@ -4,8 +4,8 @@ import numpy as np
 
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import Candidates, Features, Side, Source, tag_counts
-from star.methods.blend.sources.keywords import FILLERS
+from star.methods.blend.sources.base import Candidates, Features, Side, Source, some_of, tag_counts
+from star.methods.blend.sources.keywords import FILLERS, unfolded
 from star.posts import Suggestion
 
 _POSTS_PER_QUERY, _FEWEST_PER_TERM, _MOST_PER_TERM = 1000, 20, 150
@@ -52,5 +52,6 @@ class Words(Source):
             word = texts.words[((texts.owners == query) & (texts.terms == terms.terms[term])).argmax()]
             if word not in FILLERS:
                 break
-        share = f"{uses.values[strongest]:.0f} of {self._lengths[term]}"
-        suggestion.reasons.append(f'{"you" if self._side.own else "people"} gave it to {share} pages with "{word}"')
+        word = unfolded(self._side.batch.described[query]).get(word, word)
+        share = some_of(int(uses.values[strongest]), int(self._lengths[term]), "page")
+        suggestion.reasons.append(f'{"you" if self._side.own else "people"} gave it to {share} with "{word}"')
