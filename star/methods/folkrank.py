@@ -134,13 +134,15 @@ class AdaptedPageRank(Method):
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # the products run without the GIL
             for audience, queries in audiences(knowledge, batch):
                 blocks = np.array_split(queries, math.ceil(len(queries) / _QUERIES_PER_BLOCK))
-                parts += pool.map(partial(self._block, self._graph(audience), audience.projections, batch), blocks)
+                # The resources are looked up here, because the threads must not share the store's connection.
+                rank = partial(self._block, self._graph(audience), audience.projections, batch, batch.resources)
+                parts += pool.map(rank, blocks)
         reason = because(lambda _: "close to the user and the resource in the graph of who tagged what")
         return Scores(Votes.total(parts), explain=reason)
 
-    def _block(self, graph: _Graph, projections: Projections, batch: Batch, queries: Ints) -> Votes:
+    def _block(self, graph: _Graph, projections: Projections, batch: Batch, asked: Ints, queries: Ints) -> Votes:
         users = projections.users.numbers(batch.users[queries])
-        resources = projections.resources.numbers(batch.resources[queries])
+        resources = projections.resources.numbers(asked[queries])
         weights = graph.tag_weights(users, resources, self.differential)
         rank = max(weights.shape[1] - (batch.depth or weights.shape[1]), 0)
         leading = np.flatnonzero(weights >= np.partition(weights, rank, axis=1)[:, rank, None])

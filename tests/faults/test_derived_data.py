@@ -2,6 +2,8 @@ import os
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from functools import partial
 
 import pytest
 
@@ -103,13 +105,14 @@ def test_all_derived_data_may_go_at_any_time(collection):
     assert (tags(collection, 1), tags(collection, 2)) == (["maps"], ["soup"])
 
 
-def test_refit_from_the_command_line(folder, star, answers, assert_as_fresh):
+def test_refit_from_the_command_line(folder, star, assert_as_fresh):
     with Collection(folder) as collection:
         collection.forget("u0", url=next(collection.posts("u0")).url, refresh=False)
         collection.add([post(1)], refresh=False)
-        before = answers(collection)
+        best_ten = partial(collection.suggest, user="u1", title="rust soup", time=datetime(2021, 1, 1), limit=10)
+        before = best_ten()
         assert star("refit").stdout == "Fitted the ranker on 210 tagged posts\n"
-        assert answers(collection) != before
+        assert best_ten() != before
         assert_as_fresh(collection, ["blend"])
         collection.forget("u0")
     assert star("refit").stdout.startswith("Nothing to fit")
