@@ -53,7 +53,7 @@ class Encoder:
 
             tokenizer, network = files_of(model)
         except ImportError as error:
-            raise InputError(f"embeddings need {error.name}: install star-recommender[semantic]") from error
+            raise InputError(f"embeddings need {error.name}: install STaR with the extra `semantic`") from error
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
