@@ -7,10 +7,13 @@ import re
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from star.errors import InputError
+
 _DECLARATION = re.compile(
     r"""(<meta[^<>]*charset=|<\?xml[^<>]*encoding=|^% ?Encoding: *)(["']?)([\w-]+)""", re.I | re.M
 )
 _DECLARED_WITHIN = 1024
+_STRAY_BYTES, _FOREIGN_RUN = re.compile("[\udc80-\udcff]+"), 4
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -42,7 +45,7 @@ class Decoded(NamedTuple):
             return (head + text[_DECLARED_WITHIN:]).encode("utf-8" if declared else "utf-8-sig")
 
 
-def decoded(data: bytes) -> Decoded:
+def decoded(data: bytes, label: str) -> Decoded:
     """As `as_text`, but HTML, XML and JabRef may declare an older encoding, which counts unless the bytes are UTF-8."""
     encoding = json.detect_encoding(data[:4])
     text = as_text(io.BytesIO(data), data[:4], newline="").read()
@@ -54,4 +57,8 @@ def decoded(data: bytes) -> Decoded:
     if declared and (name := resolve_encoding(declared[3])) and not name.startswith("utf"):
         with suppress(UnicodeError, LookupError):
             return Decoded(data.decode(name), name)
+    # Western text has an accent here and there; Chinese or Russian would turn into long runs of them.
+    runs = _STRAY_BYTES.findall(data.decode("utf-8", "surrogateescape"))
+    if 2 * sum(len(run) for run in runs if len(run) >= _FOREIGN_RUN) > sum(map(len, runs)):
+        raise InputError(f"{label}: the encoding is neither Unicode nor Windows-1252; save the file as UTF-8")
     return Decoded(text, "cp1252" if not data.isascii() and text.encode("cp1252", "replace") == data else encoding)

@@ -24,6 +24,7 @@ _IDENTIFYING = ("url", "title", "doi", "resource")
 
 class Delimited(Library):
     def scan(self) -> Iterator[Item | Problem]:
+        _ = self.content  # refuses an encoding that the table's lines would misread
         self._table = table = self._find_table()
         layout = layout_of(table.columns)
         self.tagging = layout.tagging

@@ -79,7 +79,7 @@ class Library(ABC):
 
     @cached_property
     def content(self) -> Decoded:
-        return decoded(self.file.content())
+        return decoded(self.file.content(), self.file.label)
 
     def with_tags(self, additions: Mapping[int, Sequence[str]]) -> bytes:
         """The file with more tags on some entries, numbered from zero as `records` gave them. Call it once."""

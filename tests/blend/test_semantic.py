@@ -179,5 +179,5 @@ def test_a_bad_model_gets_one_line_and_changes_nothing(collection, star, folder,
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert "nobody/nothing from Hugging Face" in error("nobody/nothing")
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "install star-recommender[semantic]" in error(folder)
+    assert "install STaR with the extra `semantic`" in error(folder)
     assert collection.method().semantic == ""

@@ -147,3 +147,9 @@ def test_an_export_has_a_size_limit(write, load, monkeypatch):
     monkeypatch.setattr(files, "MAX_DOCUMENT_BYTES", 5)
     with pytest.raises(InputError, match="over the limit"):
         load(write("x", '[{"url": "a.example"}]'))
+
+
+@pytest.mark.parametrize(("title", "encoding"), [("机器学习入门教程", "gbk"), ("Старые карты", "cp1251")])
+def test_an_undeclared_foreign_encoding_is_refused(write, load, title, encoding):
+    with pytest.raises(InputError, match="save the file as UTF-8"):
+        load(write("links.csv", f"url,title,tags\nhttps://example.org/,{title},{title}\n".encode(encoding)))

@@ -9,7 +9,7 @@ from star.folksonomy.phrases import fingerprints
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.blend.network import Table
-from star.methods.blend.sources.base import WEAKEST_PROPOSAL, Candidates, Features, Side, Source
+from star.methods.blend.sources.base import WEAKEST_PROPOSAL, Candidates, Features, Source
 from star.methods.blend.sources.companions import Companions
 from star.methods.blend.sources.history import History
 from star.methods.blend.sources.host import Host
@@ -18,6 +18,7 @@ from star.methods.blend.sources.peers import Peers
 from star.methods.blend.sources.popularity import Popularity
 from star.methods.blend.sources.regression import Regression
 from star.methods.blend.sources.resource import ResourceTags
+from star.methods.blend.sources.side import Side
 from star.methods.blend.sources.similar import similar_resources
 from star.methods.blend.sources.variants import Variants
 from star.methods.blend.sources.words import Words
@@ -177,3 +178,7 @@ class Evidence:
         for strength, source in parts:
             if strength > _WEAKEST_REASON * parts[0][0] and len(suggestion.reasons) < _MOST_REASONS:
                 source.explain(query, tag, suggestion)
+                reasons = suggestion.reasons  # the community's posts may be just the user's own
+                reasons[:] = [
+                    r for r in reasons if not (r.startswith("people") and r.replace("people", "you", 1) in reasons)
+                ]

@@ -3,18 +3,9 @@
 import numpy as np
 
 from star.folksonomy.counts import Facet
-from star.methods.blend.sources.base import (
-    DAY,
-    HOUR,
-    Ballots,
-    Candidates,
-    Features,
-    Side,
-    Source,
-    always_proposed,
-    closeness,
-    some_of,
-)
+from star.methods.blend.sources.ballots import Ballots
+from star.methods.blend.sources.base import Candidates, Features, Source, always_proposed, some_of
+from star.methods.blend.sources.side import DAY, HOUR, Side, closeness
 from star.posts import Suggestion
 from star_indexes.ragged import Floats, highest, pair, sums, unpair
 

@@ -1,7 +1,9 @@
 """The tags of other pages on the same site."""
 
 from star.folksonomy.counts import Facet
-from star.methods.blend.sources.base import Ballots, Candidates, Features, Side, Source, some_of
+from star.methods.blend.sources.ballots import Ballots
+from star.methods.blend.sources.base import Candidates, Features, Source, some_of
+from star.methods.blend.sources.side import Side
 from star.posts import Suggestion
 
 _POSTS = 60

@@ -5,7 +5,8 @@ import numpy as np
 from star.batch import Batch
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Votes
-from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.base import Candidates, Features, Source
+from star.methods.blend.sources.side import Side
 from star.methods.blend.sources.similar import NEIGHBOURS, Neighbours
 from star.posts import Suggestion
 from star.semantic.cache import post_text

@@ -6,8 +6,9 @@ from star.folksonomy.counts import Facet
 from star.folksonomy.phrases import Match, Mentions
 from star.folksonomy.text import FIELDS, TEXT, TITLE, URL
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.base import Candidates, Features, Source
 from star.methods.blend.sources.keywords import keywords
+from star.methods.blend.sources.side import Side
 from star.posts import Suggestion
 from star_indexes.ragged import Ints, best, highest, pair, places, spans, sums
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from star.folksonomy.counts import Facet, Lists
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import Ballots, Candidates, Features, Side, Source
+from star.methods.blend.sources.ballots import Ballots
+from star.methods.blend.sources.base import Candidates, Features, Source
+from star.methods.blend.sources.side import Side
 from star.posts import Suggestion
 from star_indexes.ragged import Floats, find, highest, pair, sums
 

@@ -4,17 +4,9 @@ import numpy as np
 
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import (
-    DAY,
-    HOUR,
-    Candidates,
-    Features,
-    Side,
-    Source,
-    always_proposed,
-    some_of,
-    tag_counts,
-)
+from star.methods.blend.sources.ballots import tag_counts
+from star.methods.blend.sources.base import Candidates, Features, Source, always_proposed, some_of
+from star.methods.blend.sources.side import DAY, HOUR, Side
 from star.posts import Suggestion
 from star_indexes.ragged import sums
 

@@ -5,7 +5,8 @@ import numpy as np
 from star.folksonomy.counts import COMMUNITY
 from star.knowledge import Knowledge
 from star.methods.blend.classifier import Clues, Learner, chances
-from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.base import Candidates, Features, Source
+from star.methods.blend.sources.side import Side
 from star.urls import host_of
 from star_indexes.arrays import Arrays
 from star_indexes.ragged import highest, lookup

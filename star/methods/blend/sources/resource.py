@@ -3,7 +3,8 @@
 import numpy as np
 
 from star.folksonomy.counts import Facet
-from star.methods.blend.sources.base import Candidates, Features, Side, Source, closeness, some_of
+from star.methods.blend.sources.base import Candidates, Features, Source, some_of
+from star.methods.blend.sources.side import Side, closeness
 from star.posts import Suggestion
 from star_indexes.ragged import sums
 

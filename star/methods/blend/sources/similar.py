@@ -4,7 +4,8 @@ import numpy as np
 
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import Candidates, Features, Side, Source
+from star.methods.blend.sources.base import Candidates, Features, Source
+from star.methods.blend.sources.side import Side
 from star.methods.similar import Similar
 from star.posts import Suggestion
 from star_indexes.index import Hits

@@ -4,8 +4,10 @@ import numpy as np
 
 from star.folksonomy.counts import Facet
 from star.folksonomy.votes import Tally
-from star.methods.blend.sources.base import Candidates, Features, Side, Source, some_of, tag_counts
+from star.methods.blend.sources.ballots import tag_counts
+from star.methods.blend.sources.base import Candidates, Features, Source, some_of
 from star.methods.blend.sources.keywords import FILLERS, unfolded
+from star.methods.blend.sources.side import Side
 from star.posts import Suggestion
 
 _POSTS_PER_QUERY, _FEWEST_PER_TERM, _MOST_PER_TERM = 1000, 20, 150
