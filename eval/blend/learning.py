@@ -3,40 +3,36 @@
 python -m eval.blend.learning [SET...]
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from eval.blend import named_sets, test_split
-from eval.sets import print_table
-from star.evaluation import Lab, Split
+from eval.blend import named_sets
+from eval.sets import collection_of, load, print_table
+from star import Post
+from star.evaluation.metrics import CUTOFF, judge
 
 SIZES = (0, 10, 100, 1000)
+_FEW_USERS = 10
 
 
-def compared(split: Split) -> str:
-    with Lab(split) as lab:
-        return " / ".join(f"{lab.run(method).f1():.3f}" for method in ("blend", "star"))
-
-
-def newest(split: Split, size: int) -> Split:
-    """Only the newest training posts. With none, one untagged post stands in, since a split cannot be empty."""
-    return replace(split, train=split.train[-size:] if size else [replace(split.train[0], tags=[])])
+def compared(train: Sequence[Post], test: Sequence[Post]) -> str:
+    with collection_of(train) as collection:
+        answers = (collection.suggest_many(map(Post.as_query, test), method=method) for method in ("blend", "star"))
+        judged = [judge([post.tags for post in test], [answer.tags for answer in each]) for each in answers]
+    return " / ".join(f"{judgements.means(CUTOFF)['f1']:.3f}" for judgements in judged)
 
 
 def rows(names: Sequence[str]) -> Iterator[list[object]]:
     for name in names:
-        split = test_split(name)
-        if name == "bookmarks":  # one person's collection: that of the user with the most test posts
-            users = [post.user for post in split.test]
-            user = max(sorted(set(users)), key=users.count)
-            own, others = ([post for post in split.train if (post.user == user) == mine] for mine in (True, False))
-            split = replace(split, train=own, test=[post for post in split.test if post.user == user])
-            newcomers = replace(split, train=others)
-        else:
-            new = {post.user for post in split.test[:: len(split.test) // 100]}
-            train = [post for post in split.train if post.user not in new]
-            newcomers = replace(split, train=train, test=[post for post in split.test if post.user in new])
-        yield [name, *(compared(newest(split, size)) for size in SIZES), compared(newcomers)]
+        train, test = load(name, "train"), load(name, "test")
+        users = Counter(post.user for post in test)
+        alone = len(users) < _FEW_USERS  # then the collection is that of the user with the most test posts
+        new = {users.most_common(1)[0][0]} if alone else {post.user for post in test[:: len(test) // 100]}
+        their_test = [post for post in test if post.user in new]
+        newcomers = compared([post for post in train if post.user not in new], their_test)
+        if alone:
+            train, test = [post for post in train if post.user in new], their_test
+        yield [name, *(compared(train[len(train) - size :], test) for size in SIZES), newcomers]
 
 
 if __name__ == "__main__":

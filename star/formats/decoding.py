@@ -13,7 +13,7 @@ _DECLARATION = re.compile(
     r"""(<meta[^<>]*charset=|<\?xml[^<>]*encoding=|^% ?Encoding: *)(["']?)([\w-]+)""", re.I | re.M
 )
 _DECLARED_WITHIN = 1024
-_STRAY_BYTES, _FOREIGN_RUN = re.compile("[\udc80-\udcff]+"), 4
+_HIGH_BYTES, _FOREIGN_RUN = re.compile(rb"[\x80-\xff]+"), 4
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -58,7 +58,7 @@ def decoded(data: bytes, label: str) -> Decoded:
         with suppress(UnicodeError, LookupError):
             return Decoded(data.decode(name), name)
     # Western text has an accent here and there; Chinese or Russian would turn into long runs of them.
-    runs = _STRAY_BYTES.findall(data.decode("utf-8", "surrogateescape"))
-    if 2 * sum(len(run) for run in runs if len(run) >= _FOREIGN_RUN) > sum(map(len, runs)):
+    runs, stray = _HIGH_BYTES.findall(data), len(data) - len(data.decode("utf-8", "ignore").encode())
+    if sum(map(len, runs)) < min(4 * stray, 2 * sum(len(run) for run in runs if len(run) >= _FOREIGN_RUN)):
         raise InputError(f"{label}: the encoding is neither Unicode nor Windows-1252; save the file as UTF-8")
     return Decoded(text, "cp1252" if not data.isascii() and text.encode("cp1252", "replace") == data else encoding)
