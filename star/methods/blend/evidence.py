@@ -46,6 +46,7 @@ WEIGHTS = {
 
 CANDIDATES = 32
 _SEEDS, _VARIED, _WEIGHT_OF_CHOSEN = 4, 16, 3
+_TRUSTED_POSTS = 120
 _MOST_REASONS, _WEAKEST_REASON = 3, 0.25
 
 
@@ -61,9 +62,12 @@ class Evidence:
         semantic: str = "",
     ) -> None:
         self._batch, self._counts, self._count, self._without = batch, knowledge.counts, count, without
-        self.sources: dict[str, tuple[float, Source]] = {}
+        self.sources: dict[str, tuple[Floats, Source]] = {}
         self.new_words: Sequence[str] = ()
         sides = own, community = Side(knowledge, batch, True), Side(knowledge, batch, False)
+
+        # A handful of posts says less about a new one than its own words do.
+        self._trust = np.sqrt(np.minimum(np.maximum(own.sizes, community.sizes) / _TRUSTED_POSTS, 1))
 
         self._ask("mentions", lambda _: Mentioned(own, community), sides)
         self._ask("resource", ResourceTags, sides)
@@ -105,10 +109,11 @@ class Evidence:
         return (strongest + chosen.valued(chosen.values * _WEIGHT_OF_CHOSEN)).scaled(1 / totals.clip(1e-9))
 
     def _ask(self, name: str, kind: Callable[[Side], Source], sides: Sequence[Side]) -> None:
+        trust = np.ones(len(self._batch)) if name == "mentions" else self._trust
         if name not in self._without:
             for side, weight in zip(sides, WEIGHTS[name], strict=False):
                 source = kind(side)
-                self.sources[f"{side.name} {name}"] = weight, source
+                self.sources[f"{side.name} {name}"] = weight * trust, source
                 self.new_words = self.new_words or source.new_words
 
     def _ask_by_meaning(self, knowledge: Knowledge, model: str, own: Side, community: Side) -> None:
@@ -122,7 +127,7 @@ class Evidence:
     def _weighted_sum(self, start: int) -> Votes:
         weighted = list(self.sources.values())[start:]
         kept = ((w, s.proposals.where(np.flatnonzero(s.proposals.values >= WEAKEST_PROPOSAL))) for w, s in weighted)
-        return Votes.total(votes.valued(weight * votes.values) for weight, votes in kept)
+        return Votes.total(votes.scaled(weights) for weights, votes in kept)
 
     def _best(self, votes: Votes, count: int) -> tuple[Votes, Ints]:
         """With their ranks. Ties go by a hash of the tag, since its id depends on what else the collection holds."""
@@ -173,7 +178,7 @@ class Evidence:
 
     def explain(self, query: int, tag: int, suggestion: Suggestion) -> None:
         """The reasons of the sources that proposed the tag most strongly."""
-        parts = [(weight * source.proposals.value(query, tag), source) for weight, source in self.sources.values()]
+        parts = [(w[query] * source.proposals.value(query, tag), source) for w, source in self.sources.values()]
         parts.sort(key=lambda part: -part[0])
         for strength, source in parts:
             if strength > _WEAKEST_REASON * parts[0][0] and len(suggestion.reasons) < _MOST_REASONS:
