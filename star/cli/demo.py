@@ -32,6 +32,6 @@ def demo(folder: Path) -> None:
         changes = collection.merge(record.post for record in read(SAMPLE) if isinstance(record, Entry))
         click.echo(f"Indexed {changes.added} sample bookmarks (made up, with model-labelled tags).")
         for user, title in _QUESTIONS:
-            click.echo(f'\n$ star suggest --user {user} --title "{title}" --explain')
-            print_answer(collection.suggest(user=user, title=title, explain=True), neighbours=0)
+            click.echo(f'\n$ star suggest --user {user} --title "{title}" --limit 3 --explain')
+            print_answer(collection.suggest(user=user, title=title, limit=3, explain=True), neighbours=0)
     click.echo(f"\nEach user gets tags in their own words. `star index FILE` puts your own posts in {folder}.")

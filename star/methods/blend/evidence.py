@@ -46,7 +46,7 @@ WEIGHTS = {
 
 CANDIDATES = 32
 _SEEDS, _VARIED, _WEIGHT_OF_CHOSEN = 4, 16, 3
-_TRUSTED_POSTS = 120
+_TRUSTED_POSTS, _SLOW_TO_TRUST = 120, ("similar", "history", "popularity", "companions")
 _MOST_REASONS, _WEAKEST_REASON = 3, 0.25
 
 
@@ -109,7 +109,7 @@ class Evidence:
         return (strongest + chosen.valued(chosen.values * _WEIGHT_OF_CHOSEN)).scaled(1 / totals.clip(1e-9))
 
     def _ask(self, name: str, kind: Callable[[Side], Source], sides: Sequence[Side]) -> None:
-        trust = np.ones(len(self._batch)) if name == "mentions" else self._trust
+        trust = self._trust if name in _SLOW_TO_TRUST else np.ones(len(self._batch))
         if name not in self._without:
             for side, weight in zip(sides, WEIGHTS[name], strict=False):
                 source = kind(side)
