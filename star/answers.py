@@ -1,6 +1,7 @@
 """From a method's scores to answers: filtered, ranked, cut and spelled for each user."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import groupby
 from math import ceil
@@ -19,12 +20,14 @@ from star.methods.base import Method, Scores
 from star.posts import Answer, Query, Suggestion
 from star.store import reading
 from star.tags import tag_key, without_separators
+from star.threads import THREADS, shared_out
 from star_indexes.ragged import find, pair, significant
 
 BLOCKED_SETTING = "blocked"
 VOCABULARIES = ("any", "own")
 _USUAL_DEPTH = 10
-_TAGS_PER_BATCH, _FEWEST_QUERIES = 25_600, 32  # memory grows with queries times depth
+_FEWEST_QUERIES, _MOST_QUERIES = 32, 256
+_TAGS_PER_BATCH = 25_600  # memory grows with queries times depth
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,17 +57,30 @@ def answer(knowledge: Knowledge, method: Method, queries: Sequence[Query], wishe
     barred = [[*blocked[query.user], *query.chosen] for query in queries]
 
     # A query is scored as deeply as it would be alone, whatever others in its batch have barred.
-    groups: dict[tuple[int, int], list[int]] = {}
+    by_depth: dict[int, list[int]] = {}
     for number, tags in enumerate(barred):
         depth = (wishes.limit or _USUAL_DEPTH) + ceil(len(tags) / _USUAL_DEPTH) * _USUAL_DEPTH
-        groups.setdefault((depth, number // max(_TAGS_PER_BATCH // depth, _FEWEST_QUERIES)), []).append(number)
-    answers: dict[int, Answer] = {}
-    for (depth, _), numbers in groups.items():
-        needed = None if wishes.vocabulary == "own" else depth
-        batch = Batch(knowledge, [queries[number] for number in numbers], depth=needed)
-        found = _answer_batch(knowledge, method, batch, [barred[number] for number in numbers], wishes)
-        answers.update(zip(numbers, found, strict=True))
+        by_depth.setdefault(depth, []).append(number)
+    threads = THREADS if method.threaded else 1
+    parts = [(depth, part) for depth, numbers in by_depth.items() for part in _parts(numbers, depth, threads)]
+
+    def answer_part(part: tuple[int, list[int]]) -> dict[int, Answer]:
+        depth, numbers = part
+        batch = Batch(knowledge, [queries[n] for n in numbers], depth=None if wishes.vocabulary == "own" else depth)
+        found = _answer_batch(knowledge, method, batch, [barred[n] for n in numbers], wishes)
+        return dict(zip(numbers, found, strict=True))
+
+    is_worth_sharing = method.threaded and len(queries) >= 2 * _FEWEST_QUERIES
+    with shared_out(answer_part, parts) if is_worth_sharing else nullcontext(map(answer_part, parts)) as results:
+        answers = {number: found for result in results for number, found in result.items()}
     return [answers[number] for number in range(len(queries))]
+
+
+def _parts(numbers: list[int], depth: int, threads: int) -> list[list[int]]:
+    """Parts of about one size, and as many for each thread."""
+    rounds = ceil(len(numbers) / threads / min(_MOST_QUERIES, ceil(_TAGS_PER_BATCH / depth)))
+    size = max(ceil(len(numbers) / threads / rounds), _FEWEST_QUERIES)
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
 
 def _answer_batch(

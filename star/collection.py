@@ -25,6 +25,7 @@ from star.store.writing import Changes
 from star.urls import host_of
 
 BATCH_SIZE = 256
+_READ_AHEAD = 4 * BATCH_SIZE  # work for every thread
 
 
 class Collection:
@@ -250,7 +251,7 @@ class Collection:
         return self._answers_from(scheduler, self.method(method), queries, wishes)
 
     def _answers(self, method: Method, queries: Iterable[Query], wishes: Wishes) -> Iterator[Answer]:
-        for batch in _batches(queries):
+        for batch in _batches(queries, _READ_AHEAD):
             with self._ready_for(method) as knowledge:
                 answers = answer(knowledge, method, batch, wishes)
             yield from answers
@@ -265,7 +266,7 @@ class Collection:
             with self._ready_for(method) as knowledge:
                 copy = replica.ship(cluster, knowledge, partial(Collection, follow=knowledge.follows))
             asking = partial(_answer_all, method=method, **vars(wishes))
-            for answers in cluster.map((copy, partial(asking, batch)) for batch in _batches(queries)):
+            for answers in cluster.map((copy, partial(asking, batch)) for batch in _batches(queries, BATCH_SIZE)):
                 yield from answers
 
     @contextmanager
@@ -352,9 +353,9 @@ class Collection:
         self.refresh()
 
 
-def _batches(queries: Iterable[Query]) -> Iterator[list[Query]]:
+def _batches(queries: Iterable[Query], size: int) -> Iterator[list[Query]]:
     queries = iter(queries)
-    while batch := list(islice(queries, BATCH_SIZE)):
+    while batch := list(islice(queries, size)):
         yield batch
 
 

@@ -1,5 +1,6 @@
 """All that methods draw on: counts, indexes and models, derived from the store and caught up with it."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,7 +26,7 @@ _COUNTS, _FILE, _ARRAYS = "snapshot-counts", "counts.arrays", "derived.arrays"
 
 
 class Knowledge:
-    """For one thread at a time. Call `catch_up` before each use.
+    """Call `catch_up` before each use. Between two catch-ups, threads may share it.
 
     One that `follows` makes no snapshot once it has one. It applies small changes at once, but a bulk import would
     take seconds, so that shows with the snapshot that another process makes.
@@ -41,6 +42,8 @@ class Knowledge:
         self.stamp: Stamp | None = None
         self.refitting = False
         """Whether models are to be fitted again even if they are not due."""
+        self.opening = threading.RLock()
+        """Held while something is opened or made on its first use."""
         self._lacks_import = False
         self._outdating: Stamp | None = None
         self._shelved: Contents | None = None
@@ -171,24 +174,27 @@ class Knowledge:
         self._indexes[personal].ensure()
 
     def index(self, *, personal: bool) -> TextIndex:
-        return self._indexes[personal].current()
+        with self.opening:
+            return self._indexes[personal].current()
 
     def snapshot_arrays(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         """Arrays made from the snapshot's posts, which are kept and discarded with it."""
         assert self.snapshot is not None
         kind = f"snapshot-{name}"
-        while kind not in self._arrays or not self._arrays[kind][0].is_intact():
-            folder = self.shelf.find(kind, self.snapshot) or self.publish(
-                kind, self.snapshot, lambda draft: save_arrays(draft / _ARRAYS, make().items())
-            )
-            with suppress(FileNotFoundError):  # another process has just discarded it
-                self._arrays[kind] = Watch(folder), load_arrays(folder / _ARRAYS)
-        return self._arrays[kind][1]
+        with self.opening:
+            while kind not in self._arrays or not self._arrays[kind][0].is_intact():
+                folder = self.shelf.find(kind, self.snapshot) or self.publish(
+                    kind, self.snapshot, lambda draft: save_arrays(draft / _ARRAYS, make().items())
+                )
+                with suppress(FileNotFoundError):  # another process has just discarded it
+                    self._arrays[kind] = Watch(folder), load_arrays(folder / _ARRAYS)
+            return self._arrays[kind][1]
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         """A value computed from the counts, kept until they change."""
-        if key not in self._cache:
-            self._cache[key] = make()
+        with self.opening:
+            if key not in self._cache:
+                self._cache[key] = make()
         value: T = self._cache[key]
         return value
 

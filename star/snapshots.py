@@ -13,7 +13,7 @@ from star.errors import StoreError
 from star.seals import is_whole, seal
 from star.store.database import Database, Stamp
 
-CODE_VERSION = 9
+CODE_VERSION = 10
 """Raised whenever the same posts would give other derived files."""
 
 _DRAFT = "draft-"

@@ -19,7 +19,7 @@ SOURCES = (
     "popularity",
     "companions",
     "variants",
-    "regression",
+    "classifier",
 )
 
 

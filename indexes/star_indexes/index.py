@@ -1,11 +1,7 @@
 """One Lucene index that behaves as a stand-alone index for each of many scopes."""
 
-import math
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -22,9 +18,6 @@ MAX_TERMS = 1000
 """A longer query keeps its weightiest terms: Lucene takes 1,024 clauses."""
 
 _STATISTICS = "statistics.arrays"
-_LEAST_PER_THREAD = 16
-_THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
-_SEARCHERS = ThreadPoolExecutor(_THREADS, "lucene")  # a search runs without the GIL
 
 
 @dataclass(frozen=True)
@@ -184,10 +177,7 @@ class TextIndex:
         }, own_scores
 
     def _fetch(self, requests: list[Request], count: int) -> tuple[Ints, Ints, Floats]:
-        search = partial(self._reader.search, count=count)
-        step = max(_LEAST_PER_THREAD, math.ceil(len(requests) / _THREADS))
-        tasks = [requests[i : i + step] for i in range(0, len(requests), step)]
-        answers = list(chain.from_iterable((_SEARCHERS.map if len(tasks) > 1 else map)(search, tasks)))
+        answers = self._reader.search(requests, count)
         hits = list(chain.from_iterable(answers))
         return (
             np.arange(len(answers)).repeat(list(map(len, answers))),

@@ -70,6 +70,7 @@ class Folksonomy:
             RaggedColumn(stored, "post_tags"),
             RaggedColumn(stored, "post_terms"),
         )
+        self.title_length = Column(stored, "title_length", np.int32)  # in terms
         self.spelling = Column(stored, "spelling", np.int32)  # parallel to post_tags; -1 if it is the key
         self.mentioned = Column(stored, "mentioned", bool)  # parallel to post_tags
         self.phrases = TagPhrases(stored)
@@ -119,7 +120,9 @@ class Folksonomy:
         self.private.extend([post.private for post in posts])
         self.titled.extend([bool(post.title) for post in posts])
         self.live.extend(np.ones(len(posts), bool))
-        terms = Texts.of(posts, self.terms, grow=True).select()
+        texts = Texts.of(posts, self.terms, grow=True)
+        terms = texts.select()
+        self.title_length.extend(texts.title_lengths())
         self.post_terms.extend(terms)
         written = [tag for post in posts for tag in post.tags]
         keys = list(map(tag_key, written))

@@ -36,13 +36,13 @@ class Runs:
         return hashes
 
 
-def _letters(words: Sequence[str]) -> tuple[Ints, Ints]:
+def letters_of(words: Sequence[str]) -> tuple[Ints, Ints]:
     """The characters of the words in a row, and where each word starts."""
     return np.frombuffer("".join(words).encode("utf-32-le"), "<i4"), offsets_of(list(map(len, words)))
 
 
 def fingerprints(texts: Sequence[str]) -> Ints:
-    letters, offsets = _letters(texts)
+    letters, offsets = letters_of(texts)
     return Runs(letters)(offsets[:-1], offsets[1:])
 
 
@@ -139,7 +139,7 @@ class TagPhrases:
 
 def _phrases(texts: Texts) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
     """The hash, first word, end and kind of everything in the texts that could be a tag."""
-    letters, offsets = _letters(texts.words)
+    letters, offsets = letters_of(texts.words)
     spelled, initials = Runs(letters), Runs(letters[offsets[:-1]])
     sections = pair(texts.owners, texts.fields)
     terms = np.flatnonzero(texts.terms != Texts.STOP)

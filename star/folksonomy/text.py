@@ -83,3 +83,12 @@ class Texts:
         """Each item's terms."""
         kept = self.terms != self.STOP
         return Ragged.grouped(self.terms[kept], self.owners[kept], self.count)
+
+    def title_lengths(self) -> Ints:
+        """How many of each item's terms, which come first, are its title's."""
+        return np.bincount(self.owners[(self.terms != self.STOP) & (self.fields == TITLE)], minlength=self.count)
+
+    def spell(self, terms: Ints) -> list[str]:
+        """The text of some of the terms here, known or not."""
+        words = dict(zip(self.terms.tolist(), self.words, strict=True))
+        return stems([words[term] for term in terms.tolist()])

@@ -38,6 +38,8 @@ class Method(ABC):
     name: ClassVar[str]
     grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
     """The values that tuning tries."""
+    threaded: ClassVar[bool] = False
+    """Whether several batches may be scored at once."""
 
     def __post_init__(self) -> None:
         for parameter in fields(self):

@@ -21,6 +21,7 @@ from star_indexes.scoring import Scoring
 @dataclass(frozen=True, kw_only=True)
 class Star(Method):
     name: ClassVar[str] = "star"
+    threaded: ClassVar[bool] = True
     grid: ClassVar[dict[str, tuple[Any, ...]]] = {
         "alpha": (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0),
         "beta": (0.0, 0.05, 0.1, 0.15, 0.2, 0.3),

@@ -97,8 +97,9 @@ _SPACES: WeakKeyDictionary[Folksonomy, dict[str, Space]] = WeakKeyDictionary()
 
 def space_of(knowledge: Knowledge, model: str) -> Space:
     """With every post that the counts hold. It lasts as long as their snapshot is open."""
-    spaces = _SPACES.setdefault(knowledge.counts, {})
-    if model not in spaces or not spaces[model].watch.is_intact():
-        spaces[model] = Space(knowledge, model)
-    spaces[model].catch_up(knowledge)
-    return spaces[model]
+    with knowledge.opening:
+        spaces = _SPACES.setdefault(knowledge.counts, {})
+        if model not in spaces or not spaces[model].watch.is_intact():
+            spaces[model] = Space(knowledge, model)
+        spaces[model].catch_up(knowledge)
+        return spaces[model]

@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -15,6 +16,7 @@ FILE_NAME = "posts.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"STaR")
 _USUAL_CACHE_KB, _WRITING_CACHE_KB = 2000, 65536
+_ROWS_PER_TURN = 100
 _FITS_IN_MEMORY = 100_000_000
 _ADVICE = {
     sqlite3.SQLITE_BUSY: "another process has held it for ten minutes, so end that one",
@@ -59,10 +61,11 @@ class Stamp(NamedTuple):
 
 
 class Database:
-    """One connection, for one thread at a time. On a read-only or full disk it still reads."""
+    """One connection, which threads may share only to read rows. On a read-only or full disk it still reads."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        self._turn = threading.Lock()  # sqlite3 would hand one cached statement to two threads
         with self._explained():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._open()
@@ -158,12 +161,20 @@ class Database:
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
         with self._explained():
-            yield from self._execute(sql, parameters)
+            with self._turn:
+                cursor = self._execute(sql, parameters)
+            while True:
+                with self._turn:
+                    rows = cursor.fetchmany(_ROWS_PER_TURN)
+                if not rows:
+                    return
+                yield from rows
 
     def row(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         """The first row, or None."""
         try:
-            return self._execute(sql, parameters).fetchone()
+            with self._turn:
+                return self._execute(sql, parameters).fetchone()
         except sqlite3.Error as error:
             raise self._failure(error) from error
 

@@ -63,8 +63,8 @@ def past_and_future(topical):
 
 def test_looking_back_equals_a_collection_of_the_earlier_posts(holding, past_and_future):
     earlier, later, queries = past_and_future
-    # Lucene's text statistics do see later posts, and so does a regression's choice of words.
-    without = "+".join(WEIGHTS.keys() & {"similar", "regression"})
+    # Lucene's text statistics do see later posts, and so does the classifier's choice of words.
+    without = "+".join(WEIGHTS.keys() & {"similar", "classifier"})
     expected = numbers(holding(earlier), queries, without=without)
     assert not differences(numbers(holding(earlier + later), queries, len(earlier), without=without), expected)
 

@@ -10,7 +10,7 @@ from star_indexes.ragged import Floats, Ints
 
 MAX_TAGS = 5
 _BALANCING_STEPS = 20
-_LEAN, _HIGHEST_BALANCE = 1.2, 1.6  # new posts did better with slightly longer lists, but not with the longest
+_LEAST_LEAN, _HIGHEST_BALANCE = 1.1, 1.6
 
 
 def _expected(chances: Floats, recalls: Floats) -> tuple[Floats, Floats]:
@@ -33,4 +33,5 @@ def best_balance(chances: Floats, recalls: Floats) -> float:
         cells = np.arange(len(chances)), best_lengths(chances, recalls, balance) - 1
         implied = ((precision[cells].sum() + 1e-9) / (recall[cells].sum() + 1e-9)) ** 2
         balance *= float(implied / balance) ** 0.25  # a whole step would overshoot
-    return min(_LEAN * balance, _HIGHEST_BALANCE)
+    # New posts do better with longer lists than the lessons do, the more so where recall already lags.
+    return min(balance * max(balance, _LEAST_LEAN), _HIGHEST_BALANCE)

@@ -10,13 +10,13 @@ from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.blend.network import Table
 from star.methods.blend.sources.base import WEAKEST_PROPOSAL, Candidates, Features, Source
+from star.methods.blend.sources.classified import Classified
 from star.methods.blend.sources.companions import Companions
 from star.methods.blend.sources.history import History
 from star.methods.blend.sources.host import Host
 from star.methods.blend.sources.mentions import Mentioned
 from star.methods.blend.sources.peers import Peers
 from star.methods.blend.sources.popularity import Popularity
-from star.methods.blend.sources.regression import Regression
 from star.methods.blend.sources.resource import ResourceTags
 from star.methods.blend.sources.side import Side
 from star.methods.blend.sources.similar import similar_resources
@@ -35,7 +35,7 @@ WEIGHTS = {
     "host": (0.3, 0.15),
     "history": (0.35,),
     "popularity": (0.15,),
-    "regression": (0.0,),
+    "classifier": (0.0,),
     "variants": (0.25,),
     "companions": (0.2, 0.1),
     "chosen": (0.5, 0.3),
@@ -77,7 +77,7 @@ class Evidence:
         self._ask("host", Host, sides)
         self._ask("history", History, sides)
         self._ask("popularity", Popularity, [community])
-        self._ask("regression", Regression, sides)
+        self._ask("classifier", Classified, sides)
         if semantic:
             self._ask_by_meaning(knowledge, semantic, own, community)
         first = len(self.sources)

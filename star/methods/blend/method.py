@@ -16,7 +16,7 @@ from star.methods.blend.cut import MAX_TAGS, best_lengths
 from star.methods.blend.evidence import CANDIDATES, WEIGHTS, Evidence
 from star.methods.blend.network import Network
 from star.methods.blend.reserve import LOWEST_CHANCE, reserve
-from star.methods.blend.sources.regression import classifier_of
+from star.methods.blend.sources.classified import classifier_of
 from star.methods.blend.spellings import one_spelling_each
 from star.methods.parameters import number, several, text
 from star.models import Model
@@ -33,6 +33,7 @@ _MOST_CANDIDATES, _CANDIDATES_FOR_OWN = 1000, 4 * CANDIDATES
 @dataclass(frozen=True, kw_only=True)
 class Blend(Method):
     name: ClassVar[str] = "blend"
+    threaded: ClassVar[bool] = True
 
     max_tags: int = number(MAX_TAGS, 1, 20)
     without: str = several("none", ["none", *WEIGHTS])
@@ -49,7 +50,13 @@ class Blend(Method):
     def _fit(self, knowledge: Knowledge) -> Arrays:
         from star.methods.blend.training import fit
 
-        return fit(knowledge, partial(self.evidence, knowledge))
+        weights = fit(knowledge, partial(self.evidence, knowledge))
+        self._prepare_classifier(knowledge)  # now, while the lessons have all but finished one
+        return weights
+
+    def _prepare_classifier(self, knowledge: Knowledge) -> None:
+        if "classifier" not in self.without:
+            classifier_of(knowledge)
 
     def evidence(self, knowledge: Knowledge, batch: Batch, count: int = CANDIDATES) -> Evidence:
         return Evidence(knowledge, batch, count, self.without.split("+"), self.semantic)
@@ -64,8 +71,7 @@ class Blend(Method):
         self._model(knowledge).refresh()
         for personal in (False, True):
             knowledge.ensure_index(personal=personal)
-        if "regression" not in self.without:
-            classifier_of(knowledge)
+        self._prepare_classifier(knowledge)
         if self.semantic:
             from star.semantic.space import space_of
 

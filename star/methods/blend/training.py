@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from star.batch import Batch
 from star.folksonomy.counts import Folksonomy
@@ -15,6 +14,7 @@ from star.methods.blend.network import Network, Table
 from star.posts import Query
 from star.store import reading
 from star.tags import tag_key
+from star.threads import shared_out, small_products
 from star_indexes.arrays import Arrays
 from star_indexes.ragged import Floats, Ints, pair, places
 
@@ -74,20 +74,25 @@ def fit(knowledge: Knowledge, gather: Callable[[Batch], Evidence]) -> Arrays:
     """The network's weights and the cut's balance. The counts must be a snapshot's, with no later changes."""
     random = np.random.default_rng(0)
     positions, before = lessons(knowledge.counts, random)
-    parts: list[Floats] = []
-    for start in range(0, len(positions), _STEP):
-        step = slice(start, start + _STEP)
+    steps = [slice(start, start + _STEP) for start in range(0, len(positions), _STEP)]
+
+    def ask(step: slice) -> tuple[Batch, list[list[str]]]:
         posts = knowledge.evidence(positions[step].tolist())
         queries, answers = zip(*(_question(posts[p], random) for p in positions[step].tolist()), strict=True)
-        evidence = gather(Batch(knowledge, queries, before=before[step]))
-        described = (*evidence.table(), _targets(knowledge.counts, evidence, list(answers)))
-        parts = parts or [np.empty((len(positions), *part.shape[1:]), np.float32) for part in described]
-        for whole, part in zip(parts, described, strict=True):
-            whole[step] = part
+        return Batch(knowledge, queries, before=before[step]), list(answers)
+
+    parts: list[Floats] = []
+    with shared_out(lambda asked: (gather(asked[0]), asked[1]), map(ask, steps)) as gathered:
+        # Tables are made here and in order, since the classifier learns as they go.
+        for step, (evidence, answers) in zip(steps, gathered, strict=True):
+            described = (*evidence.table(), _targets(knowledge.counts, evidence, answers))
+            parts = parts or [np.empty((len(positions), *part.shape[1:]), np.float32) for part in described]
+            for whole, part in zip(parts, described, strict=True):
+                whole[step] = part
     table, targets = Table(*parts[:3]), parts[3]
     sample = table.take(np.arange(0, len(positions), 1 + len(positions) // 1000))
     present = sample.features[:, :, :1] > 0
-    with threadpool_limits(1):  # the products are too small to share out
+    with small_products():
         network = Network.fit(table, targets, random)
     outputs = network.predict(sample) * present
     best = np.take_along_axis(outputs, (-outputs[:, :, :1]).argsort(axis=1, kind="stable")[:, :MAX_TAGS], axis=1)

@@ -1,0 +1,30 @@
+import time
+
+import pytest
+
+from star.threads import shared_out
+
+
+def test_results_come_in_order():
+    def slow_at_first(number):
+        time.sleep(0.02 * (number == 0))
+        return number * number
+
+    with shared_out(slow_at_first, range(20)) as results:
+        assert list(results) == [number * number for number in range(20)]
+
+
+def test_no_work_outlasts_a_failure():
+    started, ended = [], []
+
+    def work(number):
+        if number == 2:
+            raise ValueError("third")
+        started.append(number)
+        time.sleep(0.02 * (number > 2))
+        ended.append(number)
+
+    with pytest.raises(ValueError, match="third"), shared_out(work, range(100)) as results:
+        list(results)
+    assert sorted(started) == sorted(ended)
+    assert 2 <= len(started) < 10
