@@ -15,11 +15,7 @@ _OPTIONS = (
     "-Xms48m",
     "-Xmn24m",
     "-XX:-UsePerfData",
-    # A modest optimiser: it takes half the processor time, and its code searches as fast.
-    "-XX:MaxInlineLevel=4",
-    "-XX:FreqInlineSize=40",
-    "-XX:InlineSmallCode=500",
-    "-XX:LoopUnrollLimit=0",
+    "-XX:TieredStopAtLevel=1",  # the optimising compiler repays its time only after some 10,000 queries
     "--enable-native-access=ALL-UNNAMED",
     f"-Djava.util.logging.config.file={os.devnull}",
 )

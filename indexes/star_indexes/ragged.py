@@ -11,7 +11,7 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
-_DENSE_CELLS_PER_KEY = 8
+_DENSE_CELLS_PER_KEY = 32
 
 
 def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
@@ -50,9 +50,9 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The sorted distinct keys, which must not be negative, and each key's place among them."""
     top, bits = int(keys.max(initial=0)), len(keys).bit_length()
     if top < _DENSE_CELLS_PER_KEY * len(keys):  # marking is quicker than sorting
-        places = np.zeros(top + 1, np.int32)
-        places[keys] = 1
-        used = np.flatnonzero(places > 0)
+        marks, places = np.zeros(top + 1, bool), np.empty(top + 1, np.int32)
+        marks[keys] = True
+        used = np.flatnonzero(marks)
         places[used] = np.arange(len(used))
         return used, places[keys].astype(np.int64)
     if top.bit_length() + bits > 63:
@@ -64,6 +64,15 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     slots = np.empty(len(keys), np.int64)
     slots[packed & (1 << bits) - 1] = first.cumsum() - 1
     return ordered[np.flatnonzero(first)], slots
+
+
+def counted(keys: Ints) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, which must not be negative, and how often each occurs."""
+    if (top := int(keys.max(initial=0))) < _DENSE_CELLS_PER_KEY * len(keys):
+        used, slots = distinct(keys)
+        return used, np.bincount(slots)
+    used, counts = np.unique(keys.astype(np.min_scalar_type(-1 - top)), return_counts=True)  # narrow ones sort faster
+    return used.astype(np.int64), counts
 
 
 def best(owners: Ints, scores: Floats | Ints, limit: int | Ints, ties: Floats | Ints | None = None) -> Ints:

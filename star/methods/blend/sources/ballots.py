@@ -6,7 +6,7 @@ import numpy as np
 
 from star.folksonomy.counts import Folksonomy, Lists
 from star.folksonomy.votes import Tally, Votes
-from star_indexes.ragged import Floats, Ints, highest, places, sums
+from star_indexes.ragged import Floats, Ints, counted, highest, places, sums
 
 
 class Ballots(Tally):
@@ -43,7 +43,6 @@ def tag_counts(counts: Folksonomy, lists: Lists) -> tuple[Votes, Ints]:
     """How many posts of each list have each tag, and each list's length. Quicker than `Ballots`."""
     tags, posts = counts.post_tags.values.gather(lists.positions)
     bits = len(counts.tags).bit_length()
-    narrowest = np.min_scalar_type(-1 - (len(lists.sizes) << bits))  # narrow numbers sort faster
-    cells, uses = np.unique((lists.owners << bits).astype(narrowest)[posts] | tags, return_counts=True)
-    cells, lengths = cells.astype(np.int64), np.bincount(lists.owners, minlength=len(lists.sizes))
+    cells, uses = counted((lists.owners << bits)[posts] | tags)
+    lengths = np.bincount(lists.owners, minlength=len(lists.sizes))
     return Votes(cells >> bits, cells & (1 << bits) - 1, uses.astype(np.float64)), lengths

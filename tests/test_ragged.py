@@ -1,0 +1,14 @@
+import numpy as np
+import pytest
+
+from star_indexes.ragged import counted, distinct
+
+
+@pytest.mark.parametrize("top", [1, 128, 129, 5000, 2**31, 2**40, 2**62])
+@pytest.mark.parametrize("size", [0, 1, 3, 1000])
+def test_grouping_agrees_with_numpy_however_sparse_the_keys(top, size):
+    random = np.random.default_rng(0)
+    keys = random.choice([top - 1, *random.integers(top, size=size // 2)], size)
+    used, slots, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    np.testing.assert_equal(distinct(keys), (used, slots))
+    np.testing.assert_equal(counted(keys), (used, counts))
