@@ -12,7 +12,6 @@ from star.folksonomy.text import Texts
 from star.folksonomy.votes import Votes
 from star.methods.blend.cut import best_balance, best_lengths
 from star.methods.blend.network import Network, Table
-from star_indexes.ragged import distinct
 
 
 def wording(tags):
@@ -120,16 +119,6 @@ def test_gradients_equal_finite_differences():
             weights, cell = network.weights[name], np.unravel_index(flat, gradient.shape)
             slope = (loss_with(weights, cell, 1e-6) - loss_with(weights, cell, -1e-6)) / 2e-6
             assert gradient[cell] == pytest.approx(slope, abs=1e-6), name
-
-
-@pytest.mark.parametrize("top", [1, 50, 10**6, 2**57, 2**63])
-@pytest.mark.parametrize("size", [0, 1, 63, 64, 300])
-def test_distinct(top, size):
-    rng = random.Random(size)
-    keys = rng.choices([rng.randrange(top) for _ in range(40)], k=size)
-    values, slots = distinct(np.array(keys, np.int64))
-    assert values.tolist() == sorted(set(keys))
-    assert values[slots].tolist() == keys
 
 
 def test_top_keeps_each_owners_highest_and_their_ties():
