@@ -6,13 +6,17 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
 from typing import Any
 
+import numpy as np
+
 from eval.sets import collection_of, load, print_table
-from star import Collection, Post
+from star import Collection, Post, Query
 from star.urls import readable
 from star_indexes import jvm
 
@@ -72,28 +76,48 @@ class Plain:
         return [tag for tag in sorted(scores, key=lambda t: -scores[t])[:4] if scores[tag] >= 0.2 * answered]
 
 
-def rate(count: int, work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return count / (time.perf_counter() - start)
+def two_passes(count: int, work: Callable[[], object]) -> list[float]:
+    """Posts a second: from closed indexes, and again with all of them open."""
+    rates = []
+    for _ in range(2):
+        start = time.perf_counter()
+        work()
+        rates.append(count / (time.perf_counter() - start))
+    return rates
+
+
+@cache
+def _plain(folder: Path, name: str) -> tuple[Plain, list[Post]]:
+    jvm._OPTIONS = ("--enable-native-access=ALL-UNNAMED",)  # Java's defaults, which a plain script would have
+    test = load(name, "test")
+    return Plain(folder, load(name, "train"), {post.user for post in test}), test
+
+
+def plain_round(folder: Path, name: str) -> list[float]:
+    plain, test = _plain(folder, name)
+    with closing(plain):
+        return two_passes(len(test), lambda: list(map(plain.suggest, test)))
+
+
+def star_round(folder: Path, queries: list[Query]) -> list[float]:
+    with Collection(folder) as collection:
+        return two_passes(len(queries), lambda: list(collection.suggest_many(queries, method="star")))
 
 
 def main(name: str = "lobsters") -> None:
-    train, test = load(name, "train"), load(name, "test")
-    queries = [post.as_query() for post in test]
-    with collection_of(train) as collection, tempfile.TemporaryDirectory() as folder:
+    queries = [post.as_query() for post in load(name, "test")]
+    with (
+        collection_of(load(name, "train")) as collection,
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, get_context("spawn")) as other,
+    ):
         collection.prepare("star")
-        plain = Plain(Path(folder), train, {post.user for post in test})
-        rates: dict[str, list[tuple[float, float]]] = {"from closed indexes": [], "again, all indexes open": []}
-        for _ in range(ROUNDS):
-            with closing(plain), Collection(collection.folder) as opened:
-                for measured in rates.values():
-                    theirs = rate(len(test), lambda: [plain.suggest(post) for post in test])
-                    measured.append(
-                        (theirs, rate(len(test), lambda: list(opened.suggest_many(queries, method="star"))))
-                    )
-    medians = {case: [round(median(column)) for column in zip(*pairs, strict=True)] for case, pairs in rates.items()}
-    rows = ([case, theirs, ours, ours / theirs] for case, (theirs, ours) in medians.items())
+        rounds = [
+            (other.submit(plain_round, Path(folder), name).result(), star_round(collection.folder, queries))
+            for _ in range(ROUNDS)
+        ]
+    cases = zip(("from closed indexes", "again, all indexes open"), np.median(rounds, axis=0).T, strict=True)
+    rows = ([case, round(theirs), round(ours), ours / theirs] for case, (theirs, ours) in cases)
     print_table([name, "plain, posts/s", "star, posts/s", "ratio"], rows)
 
 

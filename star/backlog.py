@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MARKER = "star-unreviewed"
 """Goes on each entry that was tagged without review. Removing it accepts the entry's tags."""
 
-MIN_PROBABILITY = 0.6  # chosen by eval/backlog_threshold.py
+MIN_PROBABILITY = 0.55  # chosen by eval/backlog_threshold.py
 MAX_TAGS = 5
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from star_indexes import class_archive
 
-_OPTIONS = (
+_OPTIONS: tuple[str, ...] = (
     "-Xrs",  # leave Ctrl-C to Python
     "-XX:+UseSerialGC",
     "-Xms48m",
