@@ -19,7 +19,7 @@ def learned(collection, posts):
 def test_letters_tell_of_a_word_that_was_never_seen(collection, topical):
     counts, model, tags = learned(collection, topical(1500))
     texts, nobody = Texts.of([Post(title="telescope"), Post(title="radiotelescopic")], counts.terms), np.full(2, -1)
-    seen = views(texts.select(), texts.title_lengths(), nobody, nobody, texts.spell)
+    seen = views(texts.select(), texts.title_lengths(), nobody, nobody, nobody, texts.spell)
     words, letters = (chances(model, view, seen[view]) for view in ("words", "letters"))
     space, telescope = tags.index("space"), tags.index("telescope")
     assert all(set(row.argsort()[-2:]) == {space, telescope} for row in (words[0], *letters))

@@ -76,6 +76,7 @@ def _views_of(counts: Folksonomy, positions: Ints) -> dict[str, Clues]:
         counts.title_length.values[positions],
         counts.user.values[positions],
         counts.host.values[positions],
+        counts.resource.values[positions],
         lambda terms: [counts.terms[term] for term in terms.tolist()],
     )
 

@@ -13,7 +13,7 @@ POSTS_PER_STEP = 64
 _MOST_CLUES = 100_000
 _FIRST_TERMS, _SPELLED_TERMS, _PAIRED_TERMS = 100, 16, 12
 _FRAGMENT_LENGTH, _MOST_FRAGMENTS = 4, 12
-_TERM, _TITLE_TERM, _FRAGMENT, _USER, _HOST = range(-5, 0)  # a pair of terms has its first term here
+_RESOURCE, _TERM, _TITLE_TERM, _FRAGMENT, _USER, _HOST = range(-6, 0)  # a pair of terms has its first term here
 
 _Part = tuple[Ints, Ints | int, Ints, Floats | float]  # owners, kinds, values and weights
 
@@ -62,7 +62,7 @@ def commonest(parts: Sequence[Clues]) -> Ints:
 
 
 def views(
-    terms: Ragged, title_lengths: Ints, users: Ints, hosts: Ints, spell: Callable[[Ints], list[str]]
+    terms: Ragged, title_lengths: Ints, users: Ints, hosts: Ints, resources: Ints, spell: Callable[[Ints], list[str]]
 ) -> dict[str, Clues]:
     """`spell` gives the text of some terms."""
     everyone, owners = np.arange(len(users)), terms.owners
@@ -71,7 +71,12 @@ def views(
     second = np.flatnonzero((place > 0) & (place <= _PAIRED_TERMS) & (np.roll(terms.values, 1) >= 0))
     spelled, slots = np.unique(terms.values[place < _SPELLED_TERMS], return_inverse=True)
     fragments, of = _fragments(spell(spelled)).gather(slots)
-    who_and_where = (everyone, _USER, users, 0.25), (everyone, _HOST, hosts, 0.3)
+    wordless = np.flatnonzero(terms.lengths == 0)  # their resource stands in for their words
+    who_and_where = (
+        (everyone, _USER, users, 0.25),
+        (everyone, _HOST, hosts, 0.3),
+        (wordless, _RESOURCE, resources[wordless], 0.6),
+    )
     return {
         "words": Clues.joined(
             len(users),

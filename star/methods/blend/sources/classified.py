@@ -34,7 +34,7 @@ class Classified(Source):
         model = classifier_of(self._own.knowledge, None if batch.before is None else int(batch.before.min()))
         new_host = (batch.hosts < 0) & np.array([bool(host_of(query.url)) for query in batch.described])
         texts, hosts = batch.texts, batch.hosts - new_host  # having no host is a clue too
-        seen = views(texts.select(), texts.title_lengths(), batch.users, hosts, texts.spell)
+        seen = views(texts.select(), texts.title_lengths(), batch.users, hosts, batch.resources, texts.spell)
         tables = {view: chances(model, view, clues) for view, clues in seen.items()}
         by_tag = model["tags"].argsort()
         columns = lookup(model["tags"][by_tag], by_tag, candidates.tags, -1)
