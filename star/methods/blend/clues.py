@@ -75,7 +75,7 @@ def views(
     who_and_where = (
         (everyone, _USER, users, 0.25),
         (everyone, _HOST, hosts, 0.3),
-        (wordless, _RESOURCE, resources[wordless], 0.6),
+        (wordless, _RESOURCE, resources[wordless], 2),
     )
     return {
         "words": Clues.joined(
