@@ -11,6 +11,7 @@ from star_indexes.ragged import Floats, Ints
 _FIRST_LAYER, _SECOND_LAYER = 64, 32
 _EPOCHS, _FEWEST_STEPS, _QUERIES_PER_STEP = 8, 150, 64
 _LEARNING_RATE, _WARM_UP_STEPS, _WEIGHT_DECAY = 0.006, 20, 0.7
+_FULLY_DECAYED = 8000  # queries; more of them need less holding back
 _SAMPLED_ROWS = 20_000
 
 
@@ -112,6 +113,7 @@ class Network:
         steps = max(_EPOCHS * len(present) // _QUERIES_PER_STEP, _FEWEST_STEPS)
         epochs = steps * _QUERIES_PER_STEP // len(present) + 1
         order = np.concatenate([random.permutation(len(present)) for _ in range(epochs)])
+        decay = _WEIGHT_DECAY * min(_FULLY_DECAYED / len(present), 1)
         means, squares = ({name: np.zeros_like(w) for name, w in network.weights.items()} for _ in range(2))
         for step, queries in enumerate(order[: steps * _QUERIES_PER_STEP].reshape(steps, -1), 1):
             rate = _LEARNING_RATE * min(step / _WARM_UP_STEPS, 1 - step / (steps + 1))
@@ -121,7 +123,7 @@ class Network:
                 squares[name] += 0.01 * (gradient * gradient - squares[name])
                 network.weights[name] -= unbiased * means[name] / (np.sqrt(squares[name]) + 1e-8)
                 if gradient.ndim > 1:
-                    network.weights[name] *= 1 - rate * _WEIGHT_DECAY
+                    network.weights[name] *= 1 - rate * decay
         return network
 
     @classmethod
