@@ -20,7 +20,7 @@ from star import Collection, Post, Query
 from star.urls import readable
 from star_indexes import jvm
 
-ROUNDS = 5
+ROUNDS = 6
 
 
 class Plain:
@@ -116,8 +116,9 @@ def main(name: str = "lobsters") -> None:
             (other.submit(plain_round, Path(folder), name).result(), star_round(collection.folder, queries))
             for _ in range(ROUNDS)
         ]
-    cases = zip(("from closed indexes", "again, all indexes open"), np.median(rounds, axis=0).T, strict=True)
-    rows = ([case, round(theirs), round(ours), ours / theirs] for case, (theirs, ours) in cases)
+    (first, _), (closed, opened) = np.transpose(rounds[0]), np.median(rounds[1:], axis=0).T
+    cases = {"first pass": first, "later, from closed indexes": closed, "later, all indexes open": opened}
+    rows = ([case, round(theirs), round(ours), ours / theirs] for case, (theirs, ours) in cases.items())
     print_table([name, "plain, posts/s", "star, posts/s", "ratio"], rows)
 
 
