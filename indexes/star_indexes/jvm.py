@@ -11,6 +11,7 @@ from star_indexes import class_archive
 
 _OPTIONS: tuple[str, ...] = (
     "-Xrs",  # leave Ctrl-C to Python
+    "-Xss8m",  # Java cuts the main thread's stack to this, and Python counts on having it
     "-XX:+UseSerialGC",
     "-Xms48m",
     "-Xmn24m",
