@@ -61,7 +61,8 @@ def answer(knowledge: Knowledge, method: Method, queries: Sequence[Query], wishe
     for number, tags in enumerate(barred):
         depth = (wishes.limit or _USUAL_DEPTH) + ceil(len(tags) / _USUAL_DEPTH) * _USUAL_DEPTH
         by_depth.setdefault(depth, []).append(number)
-    threads = THREADS if method.threaded else 1
+    is_worth_sharing = method.threaded and len(queries) >= 2 * _FEWEST_QUERIES
+    threads = THREADS if is_worth_sharing else 1
     parts = [(depth, part) for depth, numbers in by_depth.items() for part in _parts(numbers, depth, threads)]
 
     def answer_part(part: tuple[int, list[int]]) -> dict[int, Answer]:
@@ -70,7 +71,6 @@ def answer(knowledge: Knowledge, method: Method, queries: Sequence[Query], wishe
         found = _answer_batch(knowledge, method, batch, [barred[n] for n in numbers], wishes)
         return dict(zip(numbers, found, strict=True))
 
-    is_worth_sharing = method.threaded and len(queries) >= 2 * _FEWEST_QUERIES
     with shared_out(answer_part, parts) if is_worth_sharing else nullcontext(map(answer_part, parts)) as results:
         answers = {number: found for result in results for number, found in result.items()}
     return [answers[number] for number in range(len(queries))]

@@ -49,7 +49,7 @@ def spread(
 
 
 def _parts(split: Split, method: Runnable, protocol: Protocol, count: int) -> list[slice]:
-    """Whole batches, as one machine would form them. A run whose answers may depend on earlier ones stays whole."""
+    """Whole batches. A run whose answers may depend on earlier ones stays whole."""
     if protocol.replay or not isinstance(method, Method):
         return [slice(None)]
     step = BATCH_SIZE * math.ceil(len(split.test) / count / BATCH_SIZE)

@@ -31,7 +31,7 @@ def _forward(matrix: Floats, meanings: Floats, weights: Floats, biases: Floats) 
 
 def chances(model: Arrays, view: str, clues: Clues) -> Floats:
     """For each post, the chance of each of `model["tags"]`."""
-    known, meanings, weights, biases = (model[f"{view} {part}"] for part in ("clues", *_RATES))
+    known, meanings, weights, biases = (model[f"{view} {part}"] for part in ("clues", "meanings", "weights", "biases"))
     output = weights[:, : len(model["tags"])], biases[: len(model["tags"])]
     steps = clues.steps(known)
     return np.concatenate([_forward(matrix, meanings[rows].astype(np.float64), *output)[1] for rows, matrix in steps])

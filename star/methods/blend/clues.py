@@ -6,7 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from star.folksonomy.phrases import Runs, letters_of
-from star_indexes.ragged import Floats, Ints, Ragged, distinct, find, highest, offsets_of, pair, places, spans, unpair
+from star_indexes.ragged import (
+    Floats,
+    Ints,
+    Ragged,
+    counted,
+    distinct,
+    find,
+    highest,
+    offsets_of,
+    pair,
+    places,
+    spans,
+    unpair,
+)
 
 POSTS_PER_STEP = 64
 
@@ -96,8 +109,7 @@ def views(
 
 def _bag(kind: int, owners: Ints, values: Ints, length: float) -> _Part:
     """Each post's distinct values, weighted to make a vector of nearly that length."""
-    pairs = np.sort(pair(owners, values))
-    owners, values = unpair(pairs[np.diff(pairs, prepend=-1) != 0])
+    owners, values = unpair(counted(pair(owners, values))[0])
     return owners, kind, values, length * (np.bincount(owners)[owners] + 2.0) ** -0.5
 
 

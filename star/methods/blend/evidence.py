@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from star.batch import Batch
-from star.folksonomy.phrases import fingerprints
+from star.folksonomy.phrases import prints_of
 from star.folksonomy.votes import Votes
 from star.knowledge import Knowledge
 from star.methods.blend.network import Table
@@ -132,9 +132,7 @@ class Evidence:
     def _best(self, votes: Votes, count: int) -> tuple[Votes, Ints]:
         """With their ranks. Ties go by a hash of the tag, since its id depends on what else the collection holds."""
         votes = votes.valued(votes.values.astype(np.float32)).top(count)
-        known = self._counts.phrases.fingerprint.values
-        new, prints = votes.tags >= len(known), np.empty(len(votes.tags), np.int64)
-        prints[new], prints[~new] = fingerprints(self.new_words)[votes.tags[new] - len(known)], known[votes.tags[~new]]
+        prints = prints_of(self._counts.phrases.fingerprint, votes.tags, self.new_words)
         order = best(votes.owners, votes.values, count, prints)
         return votes.where(np.sort(order)), places(votes.owners[order])[order.argsort()]
 
